@@ -1,0 +1,11 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+// Each part of the extension module. A part may use the types of those above it.
+
+namespace filbert::bindings {
+
+void bind_support(pybind11::module_& module);
+
+}  // namespace filbert::bindings

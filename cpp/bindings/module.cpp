@@ -1,0 +1,6 @@
+#include "bindings.h"
+
+PYBIND11_MODULE(FILBERT_MODULE, module) {
+  using namespace filbert::bindings;
+  bind_support(module);
+}

@@ -1,0 +1,50 @@
+#include <exception>
+
+#include "bindings.h"
+#include "conversions.h"
+#include "filbert/errors.h"
+#include "filbert/run_options.h"
+
+namespace filbert::bindings {
+namespace {
+
+void raise(const char* name, const std::exception& error) {
+  py::set_error(py::module_::import("filbert.errors").attr(name), error.what());
+}
+
+// Every job polls for Ctrl-C, whether or not it shows its progress.
+RunOptions make_run_options(std::uint64_t seed, int threads, py::object report) {
+  const auto progress = [report = share(std::move(report))](std::string_view stage,
+                                                            std::int64_t done, std::int64_t total) {
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    if (!report->is_none()) (*report)(stage, done, total);
+  };
+  return {seed, threads, progress};
+}
+
+}  // namespace
+
+void bind_support(py::module_& module) {
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(std::move(thrown));
+    } catch (const InputError& error) {
+      raise("InputError", error);
+    } catch (const FitError& error) {
+      raise("FitError", error);
+    }
+  });
+
+  py::class_<RunOptions>(module, "RunOptions")
+      .def(py::init(&make_run_options), py::arg("seed"), py::arg("threads"), py::arg("report"))
+      .def_readonly("seed", &RunOptions::seed)
+      .def_readonly("threads", &RunOptions::threads);
+  py::class_<Finding>(module, "Finding")
+      .def(py::init<std::string, bool>(), py::arg("message"), py::arg("serious"))
+      .def_readonly("message", &Finding::message)
+      .def_readonly("serious", &Finding::serious);
+  module.def("available_threads", &available_threads);
+}
+
+}  // namespace filbert::bindings

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "filbert/parameter.h"
+#include "filbert/random.h"
+
+// A family gives the log likelihood of a row as l(eta) + c: a kernel in the linear predictor eta,
+// and a constant that depends only on the response and the family's parameters.
+
+namespace filbert {
+
+// Families are handed at most this many rows at once, so their scratch space fits on the stack.
+inline constexpr int kFamilyBlock = 256;
+
+// Rows that have passed Family::reject. `trials` is all ones where the model has none.
+struct Observations {
+  std::span<const double> response;
+  std::span<const double> trials;
+};
+
+// l and its derivatives in eta, a value for each row. An empty span is not wanted.
+struct Derivatives {
+  std::span<double> value;
+  std::span<double> first;
+  std::span<double> second;
+  std::span<double> third;
+};
+
+struct FamilyTraits {
+  enum class Link : std::uint8_t { kIdentity, kLog, kProbability };
+
+  std::string name;
+  std::vector<Parameter> parameters;
+  Link link = Link::kIdentity;  // with kIdentity, eta has the units of `Family::start`
+  bool takes_trials = false;
+  bool takes_exposure = false;  // log(exposure) may be added to eta
+  bool quadratic = false;       // l = -(start - eta)^2 w / 2 + const, with one w for all rows
+  bool concave = true;          // l'' <= 0 everywhere
+  bool discrete = false;        // few distinct responses, so constants are computed once for each
+  bool separable = false;       // some responses are fitted best by an infinite eta
+};
+
+// Immutable, and shared by all threads. Derive from it for a family of your own.
+class Family {
+ public:
+  virtual ~Family() = default;
+
+  [[nodiscard]] virtual const FamilyTraits& traits() const = 0;
+
+  // Null for a possible response; otherwise what it must be, such as "a whole number, 0 or more".
+  [[nodiscard]] virtual const char* reject(double response, double trials) const = 0;
+  // A finite eta that fits this one row well.
+  [[nodiscard]] virtual double start(double response, double trials) const = 0;
+
+  virtual void kernel(const Observations& rows, std::span<const double> eta,
+                      std::span<const double> parameters, const Derivatives& out) const = 0;
+  // The derivatives of l, l' and l'' in parameter `which`. `out.third` is never wanted.
+  virtual void kernel_slopes(const Observations& /*rows*/, std::span<const double> /*eta*/,
+                             std::span<const double> /*parameters*/, int /*which*/,
+                             const Derivatives& /*out*/) const {}
+  // c for one row. Its derivatives are written to `gradient`, which starts as zeros or is empty.
+  virtual double constant(double response, double trials, std::span<const double> parameters,
+                          std::span<double> gradient) const = 0;
+  // A stand-in for -l'' that is positive everywhere. Only a family that is not concave needs one.
+  virtual void positive_weight(const Observations& rows, std::span<const double> eta,
+                               std::span<const double> parameters, std::span<double> out) const;
+
+  // E[y]. Here eta may be minus infinity, for an exposure of zero.
+  virtual void mean(std::span<const double> eta, std::span<const double> trials,
+                    std::span<const double> parameters, std::span<double> out) const = 0;
+  virtual double simulate(double eta, double trials, std::span<const double> parameters,
+                          Random& random) const = 0;
+  // P(Y <= response).
+  [[nodiscard]] virtual double cdf(double response, double eta, double trials,
+                                   std::span<const double> parameters) const = 0;
+};
+
+using FamilyPointer = std::shared_ptr<const Family>;
+
+// A built-in family, such as "poisson". An empty link means the family's usual one.
+FamilyPointer make_family(std::string_view name, std::string_view link = {});
+
+}  // namespace filbert

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "filbert/family.h"
+#include "filbert/prior.h"
+#include "filbert/sparse_matrix.h"
+#include "filbert/term.h"
+
+// A latent Gaussian model: eta = offset + log(exposure) + X beta + sum(design * effects), and each
+// response follows the family given its eta.
+
+namespace filbert {
+
+struct ModelTerm {
+  std::string name;
+  TermPointer term;
+  SparseMatrix design;  // rows of data by effects
+};
+
+struct ModelSpec {
+  FamilyPointer family;
+  SparseMatrix fixed;  // X, used as given: no intercept is added. It sets the number of rows.
+  std::vector<std::string> coefficient_names;
+  std::vector<ModelTerm> terms;
+  std::vector<double> offset;    // each of these three may be empty
+  std::vector<double> exposure;  //
+  std::vector<double> weights;   // each multiplies its row's log likelihood
+  // By parameter name; "coefficients" covers those without a key of their own.
+  std::map<std::string, Prior> priors;
+  Ordering ordering;  // optional; tried when it may pay, and only while the design is built
+};
+
+// Everything in a model but the response: checked, ordered and analysed once. It is immutable, and
+// copies share their data.
+class Design {
+ public:
+  explicit Design(ModelSpec spec);
+
+  [[nodiscard]] const ModelSpec& spec() const;
+  // X's columns, and then the terms' lines ("<term>.slope").
+  [[nodiscard]] const std::vector<std::string>& coefficient_names() const;
+  // For each of a term's lines, its coefficient; or -1 if X already spans that line.
+  [[nodiscard]] const std::vector<int>& line_coefficients(int term) const;
+  // All hyperparameters, fixed and tied ones too: each term's in turn, and then the family's.
+  [[nodiscard]] const std::vector<std::string>& parameter_names() const;
+
+  struct Structure;
+  [[nodiscard]] const Structure& structure() const { return *structure_; }
+
+ private:
+  std::shared_ptr<const Structure> structure_;
+};
+
+struct Response {
+  std::vector<double> values;  // NaN is missing: the row adds nothing to the likelihood
+  std::vector<double> trials;  // may be empty
+};
+
+struct PriorInForce {
+  std::string name;
+  Prior prior;
+  // A default of a coefficient. These are jointly normal, and `prior` is the marginal.
+  bool joint = false;
+};
+
+// A design with its response, and the default priors that follow from it. It is immutable, and
+// copies share their data. `theta` is the free hyperparameters on their unconstrained scales.
+class Model {
+ public:
+  Model(Design design, Response response);
+
+  [[nodiscard]] const Design& design() const;
+  [[nodiscard]] const Response& response() const;
+  [[nodiscard]] std::vector<PriorInForce> priors() const;
+
+  // The names of the free hyperparameters, in the order of theta.
+  [[nodiscard]] std::vector<std::string> hyper_names() const;
+  [[nodiscard]] std::vector<double> constrain(std::span<const double> theta) const;
+  [[nodiscard]] std::vector<double> unconstrain(std::span<const double> values) const;
+
+  struct Problem;
+  [[nodiscard]] const Problem& problem() const { return *problem_; }
+
+ private:
+  std::shared_ptr<const Problem> problem_;
+};
+
+struct NewtonOptions {
+  double tolerance = 1e-8;  // on the Newton decrement, the distance to the mode in posterior sds
+  int max_iterations = 200;
+};
+
+// The Laplace approximation as a function of theta. It starts each solve from the last one, so it
+// belongs to one thread at a time. An impossible theta has the value minus infinity.
+class LaplaceMarginal {
+ public:
+  explicit LaplaceMarginal(Model model, NewtonOptions options = {}, int threads = 1);
+  LaplaceMarginal(LaplaceMarginal&&) noexcept;
+  LaplaceMarginal& operator=(LaplaceMarginal&&) noexcept;
+  ~LaplaceMarginal();
+
+  // log p(y | theta), with all constants.
+  double log_marginal(std::span<const double> theta);
+  // That, plus the log prior and the log Jacobian. Writes the gradient.
+  double log_density(std::span<const double> theta, std::span<double> gradient);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace filbert

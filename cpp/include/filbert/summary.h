@@ -1,0 +1,31 @@
+#pragma once
+
+#include <limits>
+#include <span>
+
+namespace filbert {
+
+// One row of a table of results. What does not apply is NaN.
+struct Summary {
+  static constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
+
+  double mean = kNone;
+  double sd = kNone;
+  double lower = kNone;  // the 2.5% quantile
+  double median = kNone;
+  double upper = kNone;  // the 97.5% quantile
+  double ess_bulk = kNone;
+  double ess_tail = kNone;
+  double r_hat = kNone;
+  double df = kNone;
+  double p_value = kNone;
+};
+
+// The mean, sd and quantiles of draws, which it reorders.
+Summary summarise_draws(std::span<double> draws);
+
+// The same for chains of equal length laid end to end, with rank-normalised split R-hat and
+// effective sample sizes (Vehtari, Gelman, Simpson, Carpenter and Buerkner 2021).
+Summary summarise_chains(std::span<const double> draws, int chains);
+
+}  // namespace filbert

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "filbert/sparse_matrix.h"
+#include "sparse/cholesky.h"
+
+// The Gaussian with precision H on the subspace C x = 0. H need only be positive definite there: it
+// is pinned (raised on a few diagonal entries) to be factorised, and a low-rank update takes the
+// pins out again, exactly. S below is its covariance, the inverse of H on the subspace.
+//
+// H may have a dense border: x = (u, beta), H = [H_uu B; B' D], with no constraint on beta.
+
+namespace filbert {
+
+// Immutable, and shared by all threads.
+struct GaussianStructure {
+  GaussianStructure(SparseMatrix pattern, SparseMatrix constraints, std::vector<int> pins,
+                    const Ordering& ordering = {});
+
+  SparseMatrix pattern;  // the lower triangle of H_uu, with its whole diagonal
+  SparseMatrix constraints;
+  std::vector<int> pins;
+  SymbolicFactor symbolic;
+  double constraint_log_gram = 0;  // log|C C'|
+};
+
+// The one owner of the factor, the constraints and the pins. One for each worker.
+class ConditionalGaussian {
+ public:
+  // `structure` must outlive it. `border` is the size of beta.
+  explicit ConditionalGaussian(const GaussianStructure& structure, int border = 0, int threads = 1);
+  ConditionalGaussian(ConditionalGaussian&&) noexcept;
+  ConditionalGaussian& operator=(ConditionalGaussian&&) noexcept;
+  ~ConditionalGaussian();
+
+  // H_uu on the pattern, B and D column by column. False if H is not positive definite on the
+  // subspace.
+  [[nodiscard]] bool factorize(std::span<const double> values, std::span<const double> cross = {},
+                               std::span<const double> corner = {});
+
+  // Whether an operation is on all of x, or on u with beta held (at zero, for solves).
+  enum class Border : bool { kHeld, kFree };
+
+  // In an orthonormal basis of the subspace.
+  [[nodiscard]] double log_determinant(Border border = Border::kFree) const;
+  // x becomes S x.
+  void solve(std::span<double> x, Border border = Border::kFree);
+
+  // A draw is linear in this many standard normals: one for each element of x, and each pin.
+  [[nodiscard]] int noise_size() const;
+  // x becomes S x + G noise, where G G' = S: a draw whose mean solves H mean = x.
+  void solve_and_draw(std::span<const double> noise, std::span<double> x,
+                      Border border = Border::kFree);
+  // x = G noise.
+  void draw(std::span<const double> noise, std::span<double> x, Border border = Border::kFree);
+  // noise = G' x, the adjoint of `draw`. It overwrites x.
+  void draw_adjoint(std::span<double> x, std::span<double> noise);
+
+  // S_uu on the pattern.
+  void selected_covariance(std::span<double> values, Border border = Border::kFree);
+  // S_u,beta and S_beta,beta, column by column. Either may be empty.
+  void border_covariance(std::span<double> cross, std::span<double> corner);
+
+ private:
+  struct Workspace;
+  std::unique_ptr<Workspace> workspace_;
+};
+
+}  // namespace filbert

@@ -1,0 +1,9 @@
+"""Fast structured Bayesian regression."""
+
+from filbert.errors import FitError, FitWarning, InputError
+
+__all__ = [
+    "FitError",
+    "FitWarning",
+    "InputError",
+]

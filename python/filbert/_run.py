@@ -1,0 +1,75 @@
+"""The options that every long job takes: its seed, its threads and its progress bar."""
+
+import numbers
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+from filbert import _core
+from filbert.errors import InputError
+
+ShowProgress = bool | Literal["auto"]
+
+MOST_THREADS = 4096
+
+
+def whole_number(value: object, name: str, least: int, most: int = 2**31 - 1) -> int:
+    """Return an option as an int, or raise an InputError that names it."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise InputError(f"{name} must be a whole number, not {value!r}.")
+    if not least <= int(value) <= most:
+        raise InputError(f"{name} must be between {least:,} and {most:,}, not {value!r}.")
+    return int(value)
+
+
+def resolve_seed(seed: int | None) -> int:
+    """Return the user's seed, checked, or a new one."""
+    return secrets.randbits(63) if seed is None else whole_number(seed, "seed", 0, 2**64 - 1)
+
+
+class ProgressBar:
+    """A bar that appears at the first report, so that quick jobs print nothing."""
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+        self._stage = ""
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        """Show that `done` of `total` steps (0 if unknown) of a stage are finished."""
+        if self._bar is None or stage != self._stage:
+            from tqdm.auto import tqdm
+
+            self.close()
+            self._bar = tqdm(desc=stage, total=total or None, initial=done, leave=False)
+            self._stage = stage
+        self._bar.update(done - self._bar.n)
+
+    def close(self) -> None:
+        """Remove the bar."""
+        if self._bar is not None:
+            self._bar.close()
+
+
+def shows_progress(progress: ShowProgress) -> bool:
+    """Resolve "auto": a bar is for terminals and notebooks, not for logs."""
+    if progress == "auto":
+        return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if progress not in (True, False):
+        raise InputError(f'progress must be "auto", True or False, not {progress!r}.')
+    return bool(progress)
+
+
+@contextmanager
+def running(
+    seed: int | None, threads: int | None, progress: ShowProgress
+) -> Iterator[_core.RunOptions]:
+    """Check a job's options, and keep its progress bar up while it runs."""
+    count = 0 if threads is None else whole_number(threads, "threads", 1, MOST_THREADS)
+    bar = ProgressBar()
+    try:
+        report = bar.report if shows_progress(progress) else None
+        yield _core.RunOptions(resolve_seed(seed), count, report)
+    finally:
+        bar.close()
