@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "filbert/parameter.h"
+#include "filbert/prior.h"
+
+namespace filbert {
+
+// The map from theta, the free hyperparameters on unconstrained scales, to the natural values of
+// all parameters, with their priors. Bounds become a log (one bound) or a logit (two); a
+// correlation matrix goes through its canonical partial correlations. Immutable. Its evaluations
+// never allocate.
+class Hyperparameters {
+ public:
+  // `declared` have their full names ("g.sd", "g.cor(Intercept,x)") and defaults in the data's
+  // units. `overrides` are the user's priors, fixed values and ties, for known keys only. Throws
+  // InputError for one that does not suit its parameter.
+  Hyperparameters(std::vector<Parameter> declared, const std::map<std::string, Prior>& overrides);
+
+  // The keys that `overrides` may have for these parameters.
+  static std::vector<std::string> prior_keys(std::span<const Parameter> declared);
+
+  // Every parameter, with the prior in force.
+  [[nodiscard]] const std::vector<Parameter>& all() const;
+  // For each element of theta, its place in all().
+  [[nodiscard]] const std::vector<int>& free() const;
+  [[nodiscard]] int size() const { return static_cast<int>(free().size()); }
+
+  [[nodiscard]] std::vector<double> initial() const;
+  // Writes the values of all(). False if one has rounded to its bound or is not finite.
+  bool constrain(std::span<const double> theta, std::span<double> values) const;
+  // From the natural values of the free parameters. Throws InputError for one out of bounds.
+  [[nodiscard]] std::vector<double> unconstrain(std::span<const double> free_values) const;
+
+  // The chain rule: adds the gradient in theta, given the one in the values of all().
+  void pullback(std::span<const double> theta, std::span<const double> values_gradient,
+                std::span<double> gradient) const;
+  // The normalised log density of theta, Jacobian included; only the Jacobian where the prior is
+  // Prior::Kind::kOfTerm. Adds to `gradient`, unless it is empty.
+  double log_prior(std::span<const double> theta, std::span<double> gradient) const;
+
+ private:
+  struct Plan;
+  std::shared_ptr<const Plan> plan_;
+};
+
+// The prior of `factor` times a parameter that has `prior`.
+Prior rescaled(const Prior& prior, double factor);
+
+}  // namespace filbert
