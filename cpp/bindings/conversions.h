@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "filbert/sparse_matrix.h"
+
 namespace filbert::bindings {
 
 namespace py = pybind11;
@@ -43,6 +45,15 @@ inline std::shared_ptr<py::object> share(py::object object) {
             const py::gil_scoped_acquire gil;
             delete held;
           }};
+}
+
+// None, or a function from an adjacency matrix to an array of nodes.
+inline Ordering as_ordering(py::object function) {
+  if (function.is_none()) return {};
+  return [function = share(std::move(function))](const SparseMatrix& adjacency) {
+    const py::gil_scoped_acquire gil;
+    return as_vector(Array<int>((*function)(adjacency)));
+  };
 }
 
 }  // namespace filbert::bindings

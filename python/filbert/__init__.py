@@ -2,10 +2,32 @@
 
 from filbert.errors import FitError, FitWarning, InputError
 from filbert.loading import load
+from filbert.priors import (
+    LKJ,
+    Beta,
+    Exponential,
+    Gamma,
+    HalfNormal,
+    HalfStudentT,
+    LogNormal,
+    Normal,
+    pc_range,
+    pc_sd,
+)
 
 __all__ = [
+    "LKJ",
+    "Beta",
+    "Exponential",
     "FitError",
     "FitWarning",
+    "Gamma",
+    "HalfNormal",
+    "HalfStudentT",
     "InputError",
+    "LogNormal",
+    "Normal",
     "load",
+    "pc_range",
+    "pc_sd",
 ]

@@ -1,0 +1,145 @@
+"""The user's table, from pandas, Polars, Arrow or a dict, behind one interface."""
+
+import copy
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from filbert._column import Column, Floats, as_array, library_of
+from filbert._labels import Factor, listing
+from filbert.errors import InputError
+
+# A column's name, or a value for each row in any kind of sequence.
+Source: TypeAlias = Any
+
+MOST_ROWS = 2**31 - 1
+
+
+class Table:
+    """Named columns of one length. Each is copied when it is first read, and never written.
+
+    `index` names the rows: a pandas table's own index, or else positions. After `dropna`, `kept`
+    holds the positions of the rows that remain, and arrays are still given for all the rows.
+    """
+
+    def __init__(self, data: Any, what: str = "data") -> None:
+        self.what = what
+        self.kept: NDArray[np.intp] | None = None
+        self._read: dict[str, Column] = {}
+        self._own_index: pd.Index | None = None
+        if isinstance(data, pd.DataFrame):
+            self._data: Any = data.copy(deep=False)
+            self._own_index, names, rows = data.index, data.columns.tolist(), len(data)
+        elif isinstance(data, Mapping):
+            self._data = {name: as_array(data[name], f"column {name!r}") for name in data}
+            names, rows = list(data), self._common_length()
+            for name, values in data.items():
+                if isinstance(values, pd.Series):
+                    self._own_index = values.index if self._own_index is None else self._own_index
+                    self._check_index(values, f"column {name!r}")
+        elif library_of(data) == "pyarrow" and hasattr(data, "column_names"):
+            self._data, names, rows = data, data.column_names, data.num_rows
+        elif library_of(data) == "polars" and hasattr(data, "get_column"):
+            self._data, names, rows = data.clone(), data.columns, data.height
+        else:
+            raise InputError(
+                f"{what} must be a pandas, Polars or Arrow table or a dict of columns, not "
+                f"{type(data).__name__}."
+            )
+        self.names: list[Any] = names
+        self._start(rows)
+
+    def _start(self, rows: int) -> None:
+        if rows > MOST_ROWS:
+            raise InputError(f"{self.what} has {rows:,} rows; the limit is {MOST_ROWS:,}.")
+        self.given_rows = self.rows = rows
+        self.index: pd.Index = pd.RangeIndex(rows) if self._own_index is None else self._own_index
+
+    @classmethod
+    def of_rows(cls, rows: int, index: pd.Index | None = None) -> "Table":
+        """Make a table without columns, against which arrays are checked."""
+        table = cls({})
+        table._own_index = index
+        table._start(rows)
+        return table
+
+    def _common_length(self) -> int:
+        by_length = {len(values): name for name, values in self._data.items()}
+        if len(by_length) > 1:
+            lengths = ", ".join(f"{name!r} has {rows:,}" for rows, name in by_length.items())
+            raise InputError(f"The columns of {self.what} differ in length: {lengths}.")
+        return next(iter(by_length), 0)
+
+    def _check_index(self, values: Any, what: str) -> None:
+        if not isinstance(values, pd.Series | pd.DataFrame) or self._own_index is None:
+            return
+        if not values.index.equals(self._own_index):
+            raise InputError(
+                f"The index of {what} ({listing(values.index)}) is not that of {self.what} "
+                f"({listing(self._own_index)}). Put it in the same order with .loc[], or pass "
+                ".to_numpy() to match rows by position."
+            )
+
+    def check_rows(self, values: Any, rows: int, what: str) -> None:
+        """Check that an array, matrix or table of `rows` rows lines up with this table."""
+        if rows != self.given_rows:
+            raise InputError(f"{what} has {rows:,} rows, but {self.what} has {self.given_rows:,}.")
+        self._check_index(values, what)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._read or name in self.names
+
+    def column(self, source: Source, argument: str) -> Column:
+        """Read a column by name, or check an array. `argument` is where the user gave it."""
+        if not isinstance(source, str):
+            array = as_array(source, argument)
+            self.check_rows(source, len(array), argument)
+            return self._copy(array, argument)
+        if source not in self._read:
+            if source not in self.names:
+                close = difflib.get_close_matches(source, map(str, self.names), n=1)
+                known = f"Its columns are {listing(self.names)}." if self.names else ""
+                raise InputError(
+                    f"{argument} needs the column {source!r}, which {self.what} does not have. "
+                    f"{f'Did you mean {close[0]!r}?' if close else known}".strip()
+                )
+            if self.names.count(source) > 1:
+                raise InputError(f"{self.what} has several columns called {source!r}.")
+            what = f"column {source!r}"
+            self._read[source] = self._copy(as_array(self._data[source], what), what)
+        return self._read[source]
+
+    def _copy(self, array: Any, what: str) -> Column:
+        return Column.read(array if self.kept is None else array[self.kept], what, self.index)
+
+    def numbers(self, source: Source, argument: str, *, missing: bool = False) -> Floats:
+        """Read finite numbers, with NaN for missing ones if those are allowed."""
+        return self.column(source, argument).numbers(missing=missing)
+
+    def factor(self, source: Source, argument: str) -> Factor:
+        """Read labels, none of them missing."""
+        return self.column(source, argument).factor(source if isinstance(source, str) else None)
+
+    def with_columns(self, columns: Mapping[str, Floats]) -> "Table":
+        """Return a table that also has these derived columns, with a value for each kept row."""
+        table = copy.copy(self)
+        table._read = self._read | {
+            name: Column(repr(name), values, index=self.index) for name, values in columns.items()
+        }
+        return table
+
+    def dropna(self, sources: Iterable[tuple[Source, str]]) -> "Table":
+        """Return the table without the rows where any (source, argument) is missing."""
+        missing = np.zeros(self.rows, dtype=bool)
+        for source, argument in sources:
+            missing |= self.column(source, argument).missing()
+        if not missing.any():
+            return self
+        table = copy.copy(self)
+        table.kept, table._read = np.flatnonzero(~missing), {}
+        table.rows, table.index = len(table.kept), self.index[table.kept]
+        return table

@@ -1,0 +1,1 @@
+"""The structured effects of a latent Gaussian model."""

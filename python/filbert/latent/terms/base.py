@@ -1,0 +1,36 @@
+"""How a term, as the user specifies it, meets a table."""
+
+from abc import ABC, abstractmethod
+
+import pandas as pd
+
+from filbert import _core
+from filbert._table import Source, Table
+
+
+class TermSpec(ABC):
+    """A term before it has seen data. It is immutable, pickles, and may serve many models."""
+
+    @abstractmethod
+    def sources(self) -> list[tuple[Source, str]]:
+        """List the columns and arrays that it reads, each with its argument's name."""
+
+    @abstractmethod
+    def bind(self, table: Table) -> tuple["BoundTerm", _core.SparseMatrix]:
+        """Return the term for this table, and its design: the table's rows by the effects."""
+
+
+class BoundTerm(ABC):
+    """A term that knows its levels. It holds nothing as long as the table."""
+
+    name: str
+    term: "_core.Term"
+    labels: pd.Index  # one for each effect
+
+    @abstractmethod
+    def new_design(self, table: Table) -> tuple[_core.SparseMatrix, "_core.NewLevels"]:
+        """Return new rows by the effects of the term extended to the levels that they add."""
+
+    @abstractmethod
+    def stored(self) -> TermSpec:
+        """Return a `@storable` specification, without code, that binds to the same effects."""
