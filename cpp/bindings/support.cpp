@@ -29,6 +29,9 @@ void bind_support(py::module_& module) {
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       std::rethrow_exception(std::move(thrown));
+    } catch (const RowError& error) {
+      const py::object type = py::module_::import("filbert.errors").attr("RowError");
+      py::set_error(type, type(error.what(), error.input, error.problem, as_array(error.rows)));
     } catch (const InputError& error) {
       raise("InputError", error);
     } catch (const FitError& error) {

@@ -102,8 +102,8 @@ class Column:
             raise InputError(f"{what} must hold numbers, text or dates: {error}.") from None
         levels = spell(pd.Index(distinct, tupleize_cols=False))
         if not levels.is_unique:  # such as a date and the same day's midnight
-            merged, levels = levels.factorize()
-            found = np.append(merged, -1)[found]
+            found = np.append(levels.factorize()[0], -1)[found]
+            levels = levels.unique()
         order = sorted_order(levels)
         rank = np.full(len(order) + 1, -1, dtype=np.int32)
         rank[order] = np.arange(len(order))

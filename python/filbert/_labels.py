@@ -64,12 +64,15 @@ def spell(values: Any) -> pd.Index:
                 values = values.astype(np.int64)
         elif values.dtype.kind != "b" and values.dtype != np.uint64:
             values = values.astype(np.int64)
-        return pd.Index(values)
+        numeric: pd.Index = pd.Index(values)
+        return numeric
     if getattr(values, "dtype", np.dtype(object)).kind in "iubf":
         return spell(np.asarray(values))
     if isinstance(values, pd.DatetimeIndex | pd.TimedeltaIndex | pd.PeriodIndex):
         return values
-    spelt = [label if type(label) is str else _spell(label) for label in _elements(values)]
+    spelt: list[Any] = [
+        label if type(label) is str else _spell(label) for label in _elements(values)
+    ]
     if spelt and all(isinstance(label, tuple) and len(label) == len(spelt[0]) for label in spelt):
         return pd.MultiIndex.from_tuples(spelt)
     return pd.Index(spelt, tupleize_cols=False)
@@ -77,7 +80,7 @@ def spell(values: Any) -> pd.Index:
 
 def _elements(values: Any) -> Iterable[Any]:
     """Iterate over an array's elements without pandas' slow path for Arrow text."""
-    return np.asarray(values, dtype=object) if hasattr(values, "dtype") else values  # type: ignore[no-any-return]
+    return np.asarray(values, dtype=object) if hasattr(values, "dtype") else values
 
 
 def sorted_order(labels: pd.Index) -> NDArray[np.intp]:
@@ -175,13 +178,15 @@ def cross(factors: Sequence[Factor]) -> Factor:
     """Return the combinations that occur, labelled by tuples. One factor is returned as it is."""
     if len(factors) == 1:
         return factors[0]
-    codes, parts = factors[0].codes, [np.arange(len(factors[0].labels))]
+    codes = factors[0].codes
+    levels: list[Any] = [factor.labels for factor in factors]
+    parts: list[Any] = [np.arange(len(levels[0]))]
     for factor in factors[1:]:
         size = len(factor.labels)
         codes, pairs = number_integers(codes.astype(np.int64) * size + factor.codes)
         parts = [*(part[pairs // size] for part in parts), pairs % size]
     labels = pd.MultiIndex(
-        levels=[factor.labels for factor in factors],
+        levels=levels,
         codes=parts,
         names=[factor.labels.name for factor in factors],
         verify_integrity=False,

@@ -13,7 +13,7 @@ from filbert._column import as_array, library_of
 
 T = TypeVar("T")
 
-_CLASSES: dict[str, type] = {}
+_CLASSES: dict[str, Any] = {}
 
 
 def storable(cls: type[T]) -> type[T]:
@@ -28,13 +28,14 @@ def storable(cls: type[T]) -> type[T]:
 
 def to_plain(value: Any) -> Any:
     """Replace storable objects, at any depth, by dicts."""
-    if _CLASSES.get(type(value).__name__) is type(value):
+    name = type(value).__name__
+    if name in _CLASSES and isinstance(value, _CLASSES[name]):
         if hasattr(value, "_arguments"):
             arguments = value._arguments()
         else:
             fields = dataclasses.fields(value)
             arguments = {field.name: getattr(value, field.name) for field in fields if field.init}
-        return {"class": type(value).__name__, "arguments": to_plain(arguments)}
+        return {"class": name, "arguments": to_plain(arguments)}
     if isinstance(value, Mapping):
         return {"items": {key: to_plain(item) for key, item in value.items()}}
     if type(value) in (list, tuple):

@@ -3,6 +3,7 @@
 import copy
 import difflib
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from filbert._column import Column, Floats, as_array, library_of
 from filbert._labels import Factor, listing
+from filbert._state import storable
 from filbert.errors import InputError
 
 # A column's name, or a value for each row in any kind of sequence.
@@ -19,6 +21,7 @@ Source: TypeAlias = Any
 MOST_ROWS = 2**31 - 1
 
 
+@storable
 class Table:
     """Named columns of one length. Each is copied when it is first read, and never written.
 
@@ -110,6 +113,8 @@ class Table:
             if self.names.count(source) > 1:
                 raise InputError(f"{self.what} has several columns called {source!r}.")
             what = f"column {source!r}"
+            if self._data is None:
+                raise InputError(f"{argument} needs {what}, which was not saved. Pass the data.")
             self._read[source] = self._copy(as_array(self._data[source], what), what)
         return self._read[source]
 
@@ -140,6 +145,45 @@ class Table:
         if not missing.any():
             return self
         table = copy.copy(self)
-        table.kept, table._read = np.flatnonzero(~missing), {}
-        table.rows, table.index = len(table.kept), self.index[table.kept]
+        rows = np.flatnonzero(~missing)
+        table._keep(rows if self.kept is None else self.kept[rows])
+        # Columns are read afresh where they can be, since a gap turns integers into floats.
+        table._read = {
+            name: replace(column, values=column.values[rows], index=table.index)
+            for name, column in self._read.items()
+            if self._data is None
+        }
+        return table
+
+    def _keep(self, kept: NDArray[np.intp]) -> None:
+        self.kept, self.rows = kept, len(kept)
+        self.index = pd.Index(kept) if self._own_index is None else self._own_index[kept]
+
+    def as_read(self) -> "Table":
+        """Return a table of only the columns read so far, which owes nothing to the user's."""
+        table = copy.copy(self)
+        table._data, table._read = None, dict(self._read)
+        return table
+
+    def _arguments(self) -> dict[str, Any]:
+        return {
+            "rows": self.given_rows,
+            "index": self._own_index,
+            "kept": self.kept,
+            "names": [name for name in self.names if isinstance(name, str)],
+            "columns": {name: (c.values, c.levels, c.ordered) for name, c in self._read.items()},
+        }
+
+    @classmethod
+    def _rebuild(
+        cls, rows: int, index: Any, kept: Any, names: list[str], columns: dict[str, Any]
+    ) -> "Table":
+        table = cls.of_rows(rows, index)
+        if kept is not None:
+            table._keep(kept)
+        table._data, table.names = None, names
+        for name, (values, levels, ordered) in columns.items():
+            if values.shape != (table.rows,):
+                raise InputError(f"The saved column {name!r} has the wrong length.")
+            table._read[name] = Column(f"column {name!r}", values, levels, ordered, table.index)
         return table
