@@ -119,10 +119,13 @@ class Column:
     def refuse(self, rows: Mask, problem: str, advice: str = "") -> None:
         """Raise "<what> <problem> in rows ...", if any row is marked."""
         if rows.any():
-            where = np.flatnonzero(rows)
-            names = listing(where if self.index is None else self.index[where])
-            plural = "s" if len(where) > 1 else ""
-            raise InputError(f"{self.what} {problem} in row{plural} {names}. {advice}".strip())
+            raise InputError(f"{self.what} {problem} in {self.name_rows(rows)}. {advice}".strip())
+
+    def name_rows(self, rows: Mask) -> str:
+        """Name the first few of the marked rows: "rows 3, 7"."""
+        where = np.flatnonzero(rows)
+        names = listing(where if self.index is None else self.index[where])
+        return f"rows {names}" if len(where) > 1 else f"row {names}"
 
     def _refuse_missing(self) -> None:
         self.refuse(self.missing(), "is missing", "Fill in the values, or leave those rows out.")
@@ -141,7 +144,7 @@ class Column:
                 self._refuse_missing()
         return values
 
-    def events(self, *, missing: bool = False) -> Floats:
+    def events(self, *, missing: bool = False, advice: str = "") -> Floats:
         """Return a binary outcome as 0 and 1; any other coding gets an error that says how to."""
         present = self.values[~self.missing()]
         if self.levels is None and ((present == 0) | (present == 1)).all():
@@ -153,7 +156,7 @@ class Column:
             return self.numbers(missing=missing)
         raise InputError(
             f"{self.what} must be 0 and 1, or False and True, but has {listing(found)}. Name the "
-            f"event with a comparison, such as `== {listing(found[-1:])}`."
+            f"event with a comparison, such as `== {listing(found[-1:])}`. {advice}".strip()
         )
 
     def factor(self, name: str | None = None) -> Factor:

@@ -52,3 +52,34 @@ class Prior:
     def __init__(
         self, kind: Kind, first: float = 0.0, second: float = 0.0, other: str = ""
     ) -> None: ...
+
+# Latent Gaussian models
+
+class Design:
+    coefficient_names: list[str]
+    parameter_names: list[str]
+    def __init__(
+        self,
+        family: Family,
+        fixed: SparseMatrix,
+        coefficient_names: list[str],
+        terms: list[tuple[str, Term, SparseMatrix]],
+        offset: ArrayLike,
+        exposure: ArrayLike,
+        weights: ArrayLike,
+        priors: dict[str, Prior],
+        ordering: Callable[[SparseMatrix], NDArray[np.int32]] | None,
+    ) -> None: ...
+
+class Model:
+    response: NDArray[np.float64]
+    hyper_names: list[str]
+    def __init__(self, design: Design, values: ArrayLike, trials: ArrayLike, /) -> None: ...
+    def priors(self) -> list[tuple[str, Prior, bool]]: ...
+    def constrain(self, theta: ArrayLike, /) -> NDArray[np.float64]: ...
+    def unconstrain(self, values: ArrayLike, /) -> NDArray[np.float64]: ...
+
+class LaplaceMarginal:
+    def __init__(self, model: Model, /) -> None: ...
+    def log_marginal(self, theta: ArrayLike, /) -> float: ...
+    def log_density(self, theta: ArrayLike, /) -> tuple[float, NDArray[np.float64]]: ...

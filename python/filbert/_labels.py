@@ -10,7 +10,7 @@ import numbers
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -64,8 +64,7 @@ def spell(values: Any) -> pd.Index:
                 values = values.astype(np.int64)
         elif values.dtype.kind != "b" and values.dtype != np.uint64:
             values = values.astype(np.int64)
-        numeric: pd.Index = pd.Index(values)
-        return numeric
+        return cast(pd.Index, pd.Index(values))
     if getattr(values, "dtype", np.dtype(object)).kind in "iubf":
         return spell(np.asarray(values))
     if isinstance(values, pd.DatetimeIndex | pd.TimedeltaIndex | pd.PeriodIndex):
@@ -75,7 +74,7 @@ def spell(values: Any) -> pd.Index:
     ]
     if spelt and all(isinstance(label, tuple) and len(label) == len(spelt[0]) for label in spelt):
         return pd.MultiIndex.from_tuples(spelt)
-    return pd.Index(spelt, tupleize_cols=False)
+    return cast(pd.Index, pd.Index(spelt, tupleize_cols=False))
 
 
 def _elements(values: Any) -> Iterable[Any]:

@@ -4,13 +4,14 @@ import copy
 import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from filbert._column import Column, Floats, as_array, library_of
+from filbert._column import Column, Floats, Mask, as_array, library_of
 from filbert._labels import Factor, listing
 from filbert._state import storable
 from filbert.errors import InputError
@@ -33,6 +34,7 @@ class Table:
         self.what = what
         self.kept: NDArray[np.intp] | None = None
         self._read: dict[str, Column] = {}
+        self._derived: Mapping[str, Floats] = {}
         self._own_index: pd.Index | None = None
         if isinstance(data, pd.DataFrame):
             self._data: Any = data.copy(deep=False)
@@ -63,9 +65,9 @@ class Table:
         self.index: pd.Index = pd.RangeIndex(rows) if self._own_index is None else self._own_index
 
     @classmethod
-    def of_rows(cls, rows: int, index: pd.Index | None = None) -> "Table":
+    def of_rows(cls, rows: int, index: pd.Index | None = None, what: str = "data") -> "Table":
         """Make a table without columns, against which arrays are checked."""
-        table = cls({})
+        table = cls({}, what)
         table._own_index = index
         table._start(rows)
         return table
@@ -94,14 +96,14 @@ class Table:
         self._check_index(values, what)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._read or name in self.names
+        return name in self._derived or name in self.names
 
     def column(self, source: Source, argument: str) -> Column:
         """Read a column by name, or check an array. `argument` is where the user gave it."""
         if not isinstance(source, str):
-            array = as_array(source, argument)
-            self.check_rows(source, len(array), argument)
-            return self._copy(array, argument)
+            return self._copy(self._aligned(source, argument), argument)
+        if source in self._derived:
+            return Column(repr(source), self._derived[source], index=self.index)
         if source not in self._read:
             if source not in self.names:
                 close = difflib.get_close_matches(source, map(str, self.names), n=1)
@@ -118,6 +120,11 @@ class Table:
             self._read[source] = self._copy(as_array(self._data[source], what), what)
         return self._read[source]
 
+    def _aligned(self, values: Any, argument: str) -> Any:
+        array = as_array(values, argument)
+        self.check_rows(values, len(array), argument)
+        return array
+
     def _copy(self, array: Any, what: str) -> Column:
         return Column.read(array if self.kept is None else array[self.kept], what, self.index)
 
@@ -132,16 +139,28 @@ class Table:
     def with_columns(self, columns: Mapping[str, Floats]) -> "Table":
         """Return a table that also has these derived columns, with a value for each kept row."""
         table = copy.copy(self)
-        table._read = self._read | {
-            name: Column(repr(name), values, index=self.index) for name, values in columns.items()
-        }
+        table._derived = columns
         return table
 
-    def dropna(self, sources: Iterable[tuple[Source, str]]) -> "Table":
-        """Return the table without the rows where any (source, argument) is missing."""
+    def repeated(self, source: Source) -> Source:
+        """Let a single number stand for every row."""
+        return np.full(self.given_rows, float(source)) if isinstance(source, Real) else source
+
+    def private(self, source: Source, argument: str) -> Source:
+        """Return a column's name as it is, or a checked copy of an array."""
+        named = source is None or isinstance(source, str)
+        return source if named else self._aligned(source, argument).copy()
+
+    def missing(self, sources: Iterable[tuple[Source, str]]) -> Mask:
+        """Mark the rows where any (source, argument) is missing."""
         missing = np.zeros(self.rows, dtype=bool)
         for source, argument in sources:
             missing |= self.column(source, argument).missing()
+        return missing
+
+    def dropna(self, sources: Iterable[tuple[Source, str]]) -> "Table":
+        """Return the table without the rows where any (source, argument) is missing."""
+        missing = self.missing(sources)
         if not missing.any():
             return self
         table = copy.copy(self)

@@ -139,7 +139,8 @@ class _Parser:
                     raise self.error(f"removes {self.since(start)!r}, which it does not have.")
                 products = _without(products, removed)
             elif not (outermost and (self.offset() or self.bar())):
-                products.update(self.product())
+                added = self.product()
+                products.update(_without(added, products))
             if not (following := self.accept("+", "-")):
                 return products
             sign = following
@@ -178,11 +179,11 @@ class _Parser:
         while operator := self.accept("*", "/", "%in%"):
             right = self.interaction()
             if operator == "*":
-                left = left | right | self.multiply(left, right)
+                left = _union(left, right, self.multiply(left, right))
             else:
                 outer, inner = (left, right) if operator == "/" else (right, left)
                 common = tuple(dict.fromkeys(part for each in outer.values() for part in each))
-                left = outer | self.multiply({frozenset(common): common}, inner)
+                left = _union(outer, self.multiply({frozenset(common): common}, inner))
         return left
 
     def interaction(self) -> _Products:
@@ -272,6 +273,13 @@ class _Parser:
 
 def _singles(expressions: Iterable[Expression]) -> _Products:
     return {frozenset([expression]): (expression,) for expression in expressions}
+
+
+def _union(first: _Products, *others: _Products) -> _Products:
+    """Join sets of products. Of a:b and b:a, the earlier spelling stays."""
+    for other in others:
+        first = first | _without(other, first)
+    return first
 
 
 def _without(products: _Products, removed: _Products) -> _Products:

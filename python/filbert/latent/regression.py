@@ -1,0 +1,168 @@
+"""The response, fixed effects and offset of a model: from a formula, or as arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+
+from filbert import _core
+from filbert._column import Column, Floats, library_of
+from filbert._labels import listing
+from filbert._sparse import as_csr, from_scipy
+from filbert._state import storable
+from filbert._table import Source, Table
+from filbert.errors import InputError
+from filbert.formula import Expansion, parse_formula
+from filbert.formula.evaluation import Evaluator
+from filbert.formula.grammar import columns_in
+from filbert.latent.bars import bar_terms
+from filbert.latent.terms.base import TermSpec
+
+
+class FormulaRegression:
+    """What a formula says, trained on a table."""
+
+    def __init__(self, formula: str, table: Table) -> None:
+        parts = parse_formula(formula, table.names)
+        self._response = parts.response
+        self.response_name = parts.response.name if parts.response else None
+        self.terms = bar_terms(parts.bars)
+        self._products = parts.products
+        self._offsets = [Evaluator(offset) for offset in parts.offsets]
+        self._columns = columns_in([*parts.products, parts.offsets])
+
+    def sources(self) -> list[tuple[Source, str]]:
+        """List the columns of the fixed effects and offsets."""
+        return [(name, "The formula") for name in self._columns]
+
+    def train(self, table: Table) -> list[str]:
+        """Learn the levels and transforms, and name the coefficients."""
+        self._expansion = Expansion(self._products, table)
+        return self._expansion.names
+
+    def response(self, table: Table) -> Column | None:
+        """Evaluate the response, which is missing wherever one of its columns is."""
+        if self._response is None:
+            return None
+        evaluator = Evaluator(self._response)
+        if self._response.is_column:
+            return evaluator.column(table)
+        sources = [(name, "The formula") for name in self._response.columns]
+        observed = ~table.missing(sources)
+        column = evaluator.column(table.dropna(sources))
+        values = np.full(table.rows, np.nan if column.levels is None else -1)
+        values[observed] = column.values
+        return replace(column, values=values, index=table.index)
+
+    def new_table(self, data: Any) -> tuple[Table, _core.SparseMatrix]:
+        """Return new data as a table, and its X."""
+        table = Table(data)
+        return table, self.matrix(table)
+
+    def matrix(self, table: Table) -> _core.SparseMatrix:
+        """Return X."""
+        return self._expansion.matrix(table)
+
+    def offset(self, table: Table) -> Floats:
+        """Return the sum of the offsets, or an empty array if there is none."""
+        offsets = [offset.column(table).numbers() for offset in self._offsets]
+        return np.sum(offsets, axis=0) if offsets else np.empty(0)
+
+
+@storable
+@dataclass(frozen=True)
+class ArrayRegression:
+    """A response and a design matrix as the user gave them."""
+
+    y: Any
+    fixed: Any
+    names: list[str]
+
+    @classmethod
+    def read(cls, y: Any, fixed: Any, names: Any) -> tuple["ArrayRegression", Table]:
+        """Check and copy the arrays, and make the table that their rows belong to."""
+        matrix = as_csr(_as_matrix(fixed), "X")
+        rows, columns = matrix.shape
+        indexes = [
+            given.index for given in (fixed, y) if isinstance(given, pd.Series | pd.DataFrame)
+        ]
+        table = Table.of_rows(
+            rows, indexes[0] if indexes and len(indexes[0]) == rows else None, "X"
+        )
+        if names is None:
+            headed = getattr(fixed, "column_names", getattr(fixed, "columns", [None]))
+            named = all(isinstance(name, str) for name in headed)
+            names = headed if named else [f"x{k + 1}" for k in range(columns)]
+        names = [names] if isinstance(names, str) or not np.iterable(names) else list(names)
+        if len(names) != columns or not all(isinstance(name, str) for name in names):
+            raise InputError(
+                f"names must be text for each of X's {columns:,} columns, not {listing(names)}."
+            )
+        return cls(table.private(y, "y"), matrix, [str(name) for name in names]), table
+
+    @property
+    def response_name(self) -> str | None:
+        """Call the response y, if there is one."""
+        return None if self.y is None else "y"
+
+    @property
+    def terms(self) -> list[TermSpec]:
+        """Arrays have no bars."""
+        return []
+
+    def sources(self) -> list[tuple[Source, str]]:
+        """Arrays read no columns."""
+        return []
+
+    def train(self, table: Table) -> list[str]:
+        """Name the coefficients."""
+        return self.names
+
+    def response(self, table: Table) -> Column | None:
+        """Return y."""
+        return None if self.y is None else table.column(self.y, "y")
+
+    def new_table(self, data: Any) -> tuple[Table, _core.SparseMatrix]:
+        """Read a new X: a matrix, a dict with the key "X", or a table with X's names."""
+        if isinstance(data, Mapping) and "X" in data and "X" not in self.names:
+            fixed, others = data["X"], {name: data[name] for name in data if name != "X"}
+        elif isinstance(data, Mapping) or library_of(data) in ("pandas", "polars", "pyarrow"):
+            table = Table(data)
+            if not all(isinstance(name, int) for name in table.names):
+                columns = [table.numbers(name, "X") for name in self.names]
+                matrix = np.reshape(columns, (len(columns), table.rows)).T
+                return table, from_scipy(scipy.sparse.csr_array(matrix))
+            fixed, others = data, {}
+        else:
+            fixed, others = data, {}
+        csr = as_csr(_as_matrix(fixed), "X")
+        if csr.shape[1] != len(self.names):
+            raise InputError(
+                f"X has {csr.shape[1]:,} columns, but the model has {len(self.names):,}."
+            )
+        index = fixed.index if isinstance(fixed, pd.Series | pd.DataFrame) else None
+        table = Table(others) if others else Table.of_rows(csr.shape[0], index)
+        table.check_rows(fixed, csr.shape[0], "X")
+        return table, from_scipy(csr)
+
+    def matrix(self, table: Table) -> _core.SparseMatrix:
+        """Return the fitted X."""
+        table.check_rows(self.fixed, self.fixed.shape[0], "X")
+        return from_scipy(self.fixed)
+
+    def offset(self, table: Table) -> Floats:
+        """An offset is an argument of its own here."""
+        return np.empty(0)
+
+
+def _as_matrix(fixed: Any) -> Any:
+    if isinstance(fixed, pd.DataFrame):
+        return fixed.to_numpy(na_value=np.nan)
+    is_vector = isinstance(fixed, pd.Series) or (isinstance(fixed, np.ndarray) and fixed.ndim == 1)
+    return np.asarray(fixed)[:, None] if is_vector else fixed
+
+
+Regression = FormulaRegression | ArrayRegression
