@@ -4,4 +4,5 @@ PYBIND11_MODULE(FILBERT_MODULE, module) {
   using namespace filbert::bindings;
   bind_support(module);
   bind_values(module);
+  bind_families(module);
 }

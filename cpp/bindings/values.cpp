@@ -45,7 +45,9 @@ void bind_prior(py::module_& module) {
       .def_readonly("kind", &Prior::kind)
       .def_readonly("first", &Prior::first)
       .def_readonly("second", &Prior::second)
-      .def_readonly("other", &Prior::other);
+      .def_readonly("other", &Prior::other)
+      .def("density", py::vectorize(&Prior::density), py::arg("value"), py::arg("lower"),
+           py::arg("upper"));
 }
 
 }  // namespace

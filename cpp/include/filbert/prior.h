@@ -40,6 +40,10 @@ struct Prior {
   static Prior pc_range(double lower, double tail);  // P(range < lower) = tail
   static Prior fixed(double value);
   static Prior tied(std::string other);
+
+  // The normalised density on a parameter with these bounds. For kLkj, that of the one correlation
+  // of a 2 by 2 matrix. Throws InputError for a kind that has no density of its own.
+  [[nodiscard]] double density(double value, double lower, double upper) const;
 };
 
 }  // namespace filbert

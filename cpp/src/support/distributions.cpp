@@ -81,7 +81,7 @@ double beta_lower_tail(double x, double one_minus_x, double a, double b) {
   return factor / a / continued_fraction(1, [&](int k) {
            const int m = k / 2;
            const double top = k % 2 == 0 ? m * (b - m) : -(a + m) * (total + m);
-           return std::pair{top * x / ((a + k - 1) * (a + k)), 1.0};
+           return std::pair{top * x / ((a + (k - 1)) * (a + k)), 1.0};
          });
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "filbert/errors.h"
+#include "latent/priors/axis.h"
 #include "latent/priors/hyperparameters.h"
 #include "support/text.h"
 
@@ -83,6 +84,17 @@ Prior Prior::fixed(double value) {
 }
 
 Prior Prior::tied(std::string other) { return {Kind::kTied, 0, 0, std::move(other)}; }
+
+double Prior::density(double value, double lower, double upper) const {
+  if (kind == Kind::kFixed || kind == Kind::kTied || kind == Kind::kOfTerm) {
+    throw InputError("A fixed value, a tie or a term's own prior has no density.");
+  }
+  const Prior scalar = kind == Kind::kLkj ? beta(first, first) : *this;
+  const Axis axis({.name = "the parameter", .lower = lower, .upper = upper, .prior = scalar});
+  if (!axis.holds(value)) return 0;
+  const double theta = axis.unconstrain(value);
+  return std::exp(axis.log_prior(theta).value) / std::abs(axis.constrain(theta).slope);
+}
 
 Prior rescaled(const Prior& prior, double factor) {
   using enum Prior::Kind;
