@@ -1,0 +1,117 @@
+#include "sparse/cholesky.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "sparse/numeric.h"
+
+namespace filbert {
+namespace {
+
+// Values that start on a cache line, and that are neither allocated nor touched until needed.
+class AlignedValues {
+ public:
+  std::span<double> first(std::int64_t count) {
+    if (count > capacity_) {
+      values_.reset(static_cast<double*>(::operator new(count * sizeof(double), kCacheLine)));
+      capacity_ = count;
+    }
+    return {values_.get(), static_cast<std::size_t>(count)};
+  }
+  [[nodiscard]] double* data() const { return values_.get(); }
+
+ private:
+  static constexpr std::align_val_t kCacheLine{64};
+  struct Release {
+    void operator()(double* values) const { ::operator delete(values, kCacheLine); }
+  };
+
+  std::unique_ptr<double, Release> values_;
+  std::int64_t capacity_ = 0;
+};
+
+}  // namespace
+
+struct Cholesky::Workspace {
+  Workspace(SymbolicFactor shared, int threads)
+      : symbolic(std::move(shared)), team(layout, threads), scales(layout.slots) {}
+
+  // Calls visit(entry, place) for each entry of the pattern.
+  template <typename Visit>
+  void each_entry(const Visit& visit) const {
+    const std::span<const std::int64_t> places = layout.entry_places;
+    team.split(std::ssize(places), FactorTeam::kFlopsPerMove * static_cast<double>(places.size()),
+               [&](auto begin, auto end) {
+                 for (auto entry = begin; entry < end; ++entry) visit(entry, places[entry]);
+               });
+  }
+
+  void solve(Sweep sweep, std::span<double> vectors, int columns) {
+    const int groups = (columns + kQuad - 1) / kQuad;
+    const double flops = 2 * layout.entries * columns;
+    const std::int64_t room = std::int64_t{layout.slots} * (columns == 1 ? 1 : kQuad);
+    double* lanes = work.first(room * std::min(groups, team.threads_for(flops))).data();
+    team.run(groups, flops, [&](std::int64_t group, int worker) {
+      const int first = static_cast<int>(group) * kQuad;
+      solve_panels(layout, factor.data(), sweep, vectors.data() + first * layout.slot_of.size(),
+                   std::min(kQuad, columns - first), lanes + room * worker);
+    });
+  }
+
+  SymbolicFactor symbolic;
+  const FactorLayout& layout = symbolic.analysis();
+  FactorTeam team;
+  std::vector<double> scales;
+  AlignedValues factor;
+  AlignedValues inverse;
+  AlignedValues work;
+};
+
+Cholesky::Cholesky(SymbolicFactor symbolic, int threads)
+    : workspace_(std::make_unique<Workspace>(std::move(symbolic), threads)) {}
+Cholesky::Cholesky(Cholesky&&) noexcept = default;
+Cholesky& Cholesky::operator=(Cholesky&&) noexcept = default;
+Cholesky::~Cholesky() = default;
+
+bool Cholesky::factorize(std::span<const double> values) {
+  Workspace& own = *workspace_;
+  const std::span<double> factor = own.factor.first(own.layout.storage);
+  own.team.fill_zero(factor);
+  own.each_entry([=](std::int64_t entry, std::int64_t place) { factor[place] = values[entry]; });
+  for (const std::int64_t place : own.layout.padding_places) factor[place] = 1;
+  return factorize_panels(own.layout, own.team, factor.data(), own.scales.data());
+}
+
+double Cholesky::log_determinant() const {
+  // Square roots of doubles lie within 1e+-162, so a product inside these bounds can take one more.
+  constexpr double kBound = 1e140;
+  double sum = 0;
+  double product = 1;
+  for (const double scale : workspace_->scales) {
+    product *= scale;
+    if (product > kBound || product < 1 / kBound) sum += std::log(std::exchange(product, 1.0));
+  }
+  return -2 * (sum + std::log(product));
+}
+
+void Cholesky::forward(std::span<double> vectors, int columns) {
+  workspace_->solve(Sweep::kForward, vectors, columns);
+}
+
+void Cholesky::backward(std::span<double> vectors, int columns) {
+  workspace_->solve(Sweep::kBackward, vectors, columns);
+}
+
+void Cholesky::selected_inverse(std::span<double> values) {
+  Workspace& own = *workspace_;
+  const std::span<double> inverse = own.inverse.first(own.layout.storage);
+  own.team.fill_zero(inverse);
+  invert_panels(own.layout, own.team, own.factor.data(), inverse.data());
+  own.each_entry([=](std::int64_t entry, std::int64_t place) { values[entry] = inverse[place]; });
+}
+
+}  // namespace filbert
