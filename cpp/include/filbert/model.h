@@ -91,7 +91,7 @@ class Model {
 };
 
 struct NewtonOptions {
-  double tolerance = 1e-8;  // on the Newton decrement, the distance to the mode in posterior sds
+  double tolerance = 1e-6;  // on the Newton decrement, the distance to the mode in posterior sds
   int max_iterations = 200;
 };
 

@@ -1,0 +1,111 @@
+#include "latent/coefficient_prior.h"
+
+#include <cmath>
+
+#include "filbert/errors.h"
+#include "latent/orthonormal.h"
+#include "latent/row_chunks.h"
+
+namespace filbert {
+namespace {
+
+constexpr double kDefaultSd = 5;
+constexpr double kAliased = 1e-11;
+
+// Replaces the marginals of the coefficients that the user gave priors for. In the default's
+// whitened space that projects their directions out, and adds the user's precision in their place.
+void impose_user_priors(const Design::Structure& structure, const DenseCholesky& root,
+                        CoefficientPrior& prior) {
+  std::vector<int> chosen;
+  for (const int coefficient : structure.estimated) {
+    if (structure.coefficient_prior(coefficient) != nullptr) chosen.push_back(coefficient);
+  }
+  if (chosen.empty()) return;
+  const auto size = static_cast<double>(prior.mean.size());
+  Matrix directions(prior.mean.size(), std::ssize(chosen));
+  Matrix own(std::ssize(chosen), prior.mean.size());
+  Vector gaps(std::ssize(chosen));
+  for (int k = 0; k < std::ssize(chosen); ++k) {
+    const Prior& normal = *structure.coefficient_prior(chosen[k]);
+    directions.col(k) = structure.to_coefficients.row(chosen[k]).transpose();
+    own.row(k) = directions.col(k).transpose() / normal.second;
+    gaps[k] = normal.first - directions.col(k).dot(prior.mean);
+    root.forward(directions.col(k));
+    prior.log_determinant -= 2 * std::log(normal.second);
+  }
+  const Matrix transform = Orthonormal::in_place(directions).transform / std::sqrt(size);
+  directions /= std::sqrt(size);
+  for (const double pivot : transform.diagonal()) prior.log_determinant -= 2 * std::log(pivot);
+
+  Vector move = times(directions, times(Matrix(transform.transpose()), gaps));
+  root.backward(move);
+  prior.mean += move;
+
+  Matrix rest = root.lower().transpose();
+  add_combinations(-1, directions, times(Matrix(directions.transpose()), rest), rest);
+  prior.precision.setZero();
+  add_inner_products(1, rest, rest, prior.precision);
+  add_inner_products(1, own, own, prior.precision);
+}
+
+}  // namespace
+
+std::vector<int> coefficients_along(const Design::Structure& structure, const Vector& direction) {
+  const FixedRows& fixed = structure.fixed;
+  Vector parts = times(fixed.transform(), direction);
+  for (int j = 0; j < fixed.size(); ++j) parts[j] = std::abs(parts[j]) * fixed.magnitude(j);
+  std::vector<int> result;
+  const double visible = 1e-3 * parts.maxCoeff();
+  for (int j = 0; j < fixed.size(); ++j) {
+    if (parts[j] > visible) result.push_back(structure.estimated[j]);
+  }
+  return result;
+}
+
+CoefficientPrior::CoefficientPrior(const Design::Structure& structure,
+                                   std::span<const double> weights, double level, double scale)
+    : mean(Vector::Zero(structure.fixed.size())),
+      precision(Matrix::Zero(mean.size(), mean.size())) {
+  const FixedRows& fixed = structure.fixed;
+  Matrix no_cross;
+  Matrix scratch;
+  for_row_chunks(structure.rows(), 1, [&](int first, int count) {
+    fixed.add_gram(first, weights.subspan(first, count), structure.latent, no_cross, precision,
+                   scratch);
+    fixed.add_transposed(first, weights.subspan(first, count), as_span(mean));
+  });
+  const double total = as_const_vector(weights).sum();
+  precision /= total;
+  mean *= level / total;
+  // A column that vanishes on the observed rows may hold rounding error there.
+  for (int j = 0; j < fixed.size(); ++j) {
+    if (precision(j, j) > kAliased * kAliased) continue;
+    precision.row(j).setZero();
+    precision.col(j).setZero();
+  }
+
+  // The data say nothing along a dependent column, so its coefficient gets a prior of its own.
+  const Orthonormal basis = Orthonormal::from_gram(precision, kAliased);
+  for (int j = 0; j < fixed.size(); ++j) {
+    const int index = fixed.working_index(j);
+    if (!basis.dependent[index]) continue;
+    aliased.push_back(coefficients_along(structure, basis.transform.col(index)));
+    const Matrix row = fixed.magnitude(j) * fixed.transform().row(j);
+    add_inner_products(1, row, row, precision);
+  }
+
+  const double variance = kDefaultSd * kDefaultSd * scale * scale;
+  precision /= variance;
+  mean /= variance;
+  DenseCholesky root;
+  if (!root.factorize(precision)) {
+    throw InputError(
+        "The columns of the coefficients, or the response, are too extreme to work with. Rescale "
+        "them.");
+  }
+  root.solve(mean);
+  log_determinant = root.log_determinant();
+  impose_user_priors(structure, root, *this);
+}
+
+}  // namespace filbert

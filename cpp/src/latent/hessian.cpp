@@ -1,0 +1,87 @@
+#include "latent/hessian.h"
+
+#include <algorithm>
+
+#include "latent/row_chunks.h"
+
+namespace filbert {
+
+Hessian::Hessian(const Problem& problem, int threads)
+    : problem_(problem),
+      threads_(threads),
+      gaussian_(*problem.structure.gaussian, problem.structure.fixed.size(), threads) {
+  if (!problem.family().traits().quadratic) return;
+  const auto& weights = problem.observed.weights;
+  counted_row_ = static_cast<int>(std::ranges::max_element(weights) - weights.begin());
+  assemble(weights, Border::kFree, unit_);
+}
+
+void Hessian::assemble(std::span<const double> weights, Border border, Blocks& result) {
+  const Design::Structure& structure = problem_.structure;
+  const int coefficients = structure.fixed.size();
+  result.values.setZero(structure.gaussian->pattern.entries());
+  result.cross.setZero(structure.latent_size(), coefficients);
+  result.corner.setZero(coefficients, coefficients);
+  // The two parts write to different arrays, so a long design can do them side by side.
+  const auto add_part = [&](std::int64_t part, int) {
+    for_row_chunks(structure.rows(), 1, [&](int first, int count) {
+      const auto chunk = weights.subspan(first, count);
+      if (part == 0) {
+        structure.latent.add_gram(first, chunk, as_span(result.values));
+      } else {
+        structure.fixed.add_gram(first, chunk, structure.latent, result.cross, result.corner,
+                                 scratch_);
+      }
+    });
+  };
+  parallel_for(border == Border::kFree ? 2 : 1, std::min(threads_, chunk_count(structure.rows())),
+               std::cref(add_part));
+}
+
+bool Hessian::factorize(const LatentPrior& prior, std::span<const double> curvature,
+                        Border border) {
+  const bool quadratic = counted_row_ >= 0;
+  if (!quadratic) assemble(curvature, border, blocks_);
+  const Blocks& source = quadratic ? unit_ : blocks_;
+  const double factor =
+      quadratic ? -curvature[counted_row_] / problem_.observed.weights[counted_row_] : -1;
+  blocks_.values = factor * source.values;
+  blocks_.cross = factor * source.cross;
+  blocks_.corner = factor * source.corner;
+
+  const auto values = prior.values();
+  const auto& slots = problem_.structure.prior_slots;
+  for (std::size_t k = 0; k < slots.size(); ++k) blocks_.values[slots[k]] += values[k];
+  if (border == Border::kHeld) {
+    blocks_.cross.setZero();
+    blocks_.corner.setIdentity();
+  } else if (!prior.flat()) {
+    blocks_.corner += problem_.coefficients.precision;
+  }
+  return gaussian_.factorize(as_span(blocks_.values), as_span(blocks_.cross),
+                             as_span(blocks_.corner));
+}
+
+void Hessian::invert(Border border) {
+  inverted_ = border;
+  covariance_.resize(blocks_.values.size());
+  gaussian_.selected_covariance(covariance_, border);
+  cross_covariance_.setZero(blocks_.cross.rows(), blocks_.cross.cols());
+  coefficient_covariance_.setZero(blocks_.corner.rows(), blocks_.corner.cols());
+  if (border == Border::kFree)
+    gaussian_.border_covariance(as_span(cross_covariance_), as_span(coefficient_covariance_));
+}
+
+void Hessian::row_variances(std::span<double> result) const {
+  const Design::Structure& structure = problem_.structure;
+  for_row_chunks(structure.rows(), threads_, [&](int first, int count) {
+    const auto chunk = result.subspan(first, count);
+    std::ranges::fill(chunk, 0.0);
+    structure.latent.add_variances(first, covariance_, chunk);
+    if (inverted_ == Border::kHeld) return;
+    structure.fixed.add_variances(first, structure.latent, cross_covariance_,
+                                  coefficient_covariance_, chunk);
+  });
+}
+
+}  // namespace filbert

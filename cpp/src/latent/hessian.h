@@ -1,0 +1,59 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "latent/latent_prior.h"
+#include "latent/problem.h"
+#include "sparse/conditional_gaussian.h"
+
+namespace filbert {
+
+using Border = ConditionalGaussian::Border;
+
+// H = Q + A' W A, assembled and factorised. One for each worker.
+class Hessian {
+ public:
+  Hessian(const Problem& problem, int threads);
+
+  // `curvature` is -W, by row. With the border held, the coefficients are left out of H, and the
+  // Gaussian must then be asked only for Border::kHeld. False if H is not positive definite.
+  [[nodiscard]] bool factorize(const LatentPrior& prior, std::span<const double> curvature,
+                               Border border = Border::kFree);
+
+  [[nodiscard]] ConditionalGaussian& gaussian() { return gaussian_; }
+
+  // Takes the selected inverse S, which the rest read.
+  void invert(Border border);
+  [[nodiscard]] std::span<const double> covariance() const {
+    return covariance_;
+  }  // of u, on the pattern
+  [[nodiscard]] const Matrix& cross_covariance() const { return cross_covariance_; }
+  [[nodiscard]] const Matrix& coefficient_covariance() const { return coefficient_covariance_; }
+  // diag(A S A')
+  void row_variances(std::span<double> result) const;
+
+ private:
+  // Blocks of a matrix shaped like H.
+  struct Blocks {
+    Vector values;
+    Matrix cross;
+    Matrix corner;
+  };
+  void assemble(std::span<const double> weights, Border border, Blocks& result);
+
+  const Problem& problem_;
+  int threads_;
+  ConditionalGaussian gaussian_;
+  Blocks blocks_;
+  Blocks unit_;  // for a quadratic family, A' diag(weights) A: its W is always a multiple of that
+  int counted_row_ = -1;
+  Matrix scratch_;
+
+  Border inverted_ = Border::kFree;
+  std::vector<double> covariance_;
+  Matrix cross_covariance_;
+  Matrix coefficient_covariance_;
+};
+
+}  // namespace filbert

@@ -1,0 +1,152 @@
+#include "latent/laplace.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <utility>
+
+#include "filbert/errors.h"
+#include "support/parallel.h"
+#include "support/text.h"
+
+namespace filbert {
+
+Laplace::Laplace(const Problem& problem, NewtonOptions options, int threads, Progress* progress)
+    : problem(problem),
+      finder(problem, options, threads, progress),
+      threads_(threads),
+      shift_(Vector::Zero(problem.structure.size())),
+      row_shifts_(Vector::Zero(problem.structure.rows())),
+      row_variances_(problem.structure.rows()),
+      values_adjoint_(problem.structure.prior_pattern.entries()) {
+  if (!(options.tolerance > 0 && options.tolerance < 1) || options.max_iterations < 1) {
+    throw InputError("newton_tol must be between 0 and 1, and newton_max_iter at least 1.");
+  }
+}
+
+void Laplace::treat_coefficients(Treatment treatment) {
+  treatment_ = treatment;
+  finder.prior.use_coefficient_prior(treatment.has_prior);
+  finder.forget_factor();
+}
+
+void Laplace::find_shift() {
+  finder.hessian.invert(treatment_.in_determinant);
+  finder.hessian.row_variances(as_span(row_variances_));
+  if (problem.family().traits().quadratic) return;
+  by_row_ = 0.5 * mode().third.cwiseProduct(row_variances_);
+  problem.structure.transposed_product(as_span(by_row_), as_span(shift_));
+  finder.hessian.gaussian().solve(as_span(shift_), treatment_.in_mode);
+  row_shifts_.setZero();
+  problem.structure.add_product(as_span(shift_), as_span(row_shifts_), threads_);
+}
+
+// For a parameter of Q the slope is -tr((S + r r' + 2 s r') dQ) / 2; for one of mu, (r + s)' Q dmu.
+void Laplace::add_gradient_of_prior_terms(std::span<double> gradient) {
+  const SparseMatrix& pattern = problem.structure.prior_pattern;
+  const auto& slots = problem.structure.prior_slots;
+  const auto covariance = finder.hessian.covariance();
+  Vector& r = centred_ = mode().x - finder.prior.mean();
+  for (int i = 0; i < pattern.rows; ++i) {
+    for (int at = pattern.starts[i]; at < pattern.starts[i + 1]; ++at) {
+      const int j = pattern.indices[at];
+      values_adjoint_[at] = -(covariance[slots[at]] + (r[i] + shift_[i]) * r[j] + r[i] * shift_[j]);
+    }
+    values_adjoint_[pattern.starts[i + 1] - 1] /= 2;  // the others stand for two entries each
+  }
+  r += shift_;
+  finder.prior.multiply(r, mean_adjoint_);
+  finder.prior.pullback(values_adjoint_, as_span(mean_adjoint_), gradient);
+}
+
+double Laplace::evaluate(std::span<const double> theta, std::span<double> gradient,
+                         bool with_prior) {
+  constexpr double kImpossible = -std::numeric_limits<double>::infinity();
+  ++evaluations;
+  std::ranges::fill(gradient, 0.0);
+  LatentPrior& prior = finder.prior;
+  const bool all_held =
+      treatment_.in_mode == Border::kHeld && treatment_.in_determinant == Border::kHeld;
+  if (!prior.move_to(theta) ||
+      !finder.find(treatment_.in_mode, all_held ? Border::kHeld : Border::kFree))
+    return kImpossible;
+  find_shift();
+
+  natural_gradient_.setZero(gradient.empty() ? 0 : std::ssize(prior.parameters()));
+  const auto natural = as_span(natural_gradient_);
+  double value = 0.5 * prior.log_determinant(natural);
+  natural_gradient_ *= 0.5;
+  const auto of_family = natural.empty() ? natural : problem.of_family(natural);
+  value += mode().value + finder.likelihood.constant(prior.family_parameters(), of_family) -
+           0.5 * finder.hessian.gaussian().log_determinant(treatment_.in_determinant);
+  // What the last, untaken Newton step would change: the start no longer shows in the value.
+  value += shift_.dot(mode().gradient);
+  if (!treatment_.has_prior && treatment_.in_determinant == Border::kFree) {
+    const FixedRows& fixed = problem.structure.fixed;
+    value +=
+        0.5 * fixed.size() * std::log(2 * std::numbers::pi) + fixed.log_transform_determinant();
+  }
+  if (with_prior)
+    value += prior.log_prior_of_terms(natural) + problem.hyper.log_prior(theta, gradient);
+
+  if (!gradient.empty()) {
+    add_gradient_of_prior_terms(natural);
+    for (int k = 0; k < std::ssize(of_family); ++k) {
+      of_family[k] += finder.likelihood.slope(as_span(mode().eta), prior.family_parameters(), k,
+                                              as_span(row_shifts_), as_span(row_variances_));
+    }
+    problem.hyper.pullback(theta, natural, gradient);
+  }
+  return std::isfinite(value) && as_vector(gradient).allFinite() ? value : kImpossible;
+}
+
+double Laplace::log_marginal(std::span<const double> theta, std::span<double> gradient) {
+  return evaluate(theta, gradient, false);
+}
+
+double Laplace::log_density(std::span<const double> theta, std::span<double> gradient) {
+  return evaluate(theta, gradient, true);
+}
+
+// The slope in the offset is l' + l''' v / 2 + l'' A s.
+void Laplace::coefficient_gradient(std::span<double> result) {
+  by_row_ = mode().first + 0.5 * mode().third.cwiseProduct(row_variances_) +
+            mode().second.cwiseProduct(row_shifts_);
+  std::ranges::fill(result, 0.0);
+  problem.structure.fixed.add_transposed(0, as_span(by_row_), result);
+}
+
+struct LaplaceMarginal::State {
+  State(Model given, NewtonOptions options, int threads)
+      : model(std::move(given)), laplace(model.problem(), options, resolve_threads(threads)) {}
+
+  void check(std::size_t size) const {
+    if (std::cmp_not_equal(size, laplace.problem.hyper.size())) {
+      throw InputError(
+          text("theta must have ", laplace.problem.hyper.size(), " values, not ", size, "."));
+    }
+  }
+
+  Model model;
+  Laplace laplace;
+};
+
+LaplaceMarginal::LaplaceMarginal(Model model, NewtonOptions options, int threads)
+    : state_(std::make_unique<State>(std::move(model), options, threads)) {}
+LaplaceMarginal::LaplaceMarginal(LaplaceMarginal&&) noexcept = default;
+LaplaceMarginal& LaplaceMarginal::operator=(LaplaceMarginal&&) noexcept = default;
+LaplaceMarginal::~LaplaceMarginal() = default;
+
+double LaplaceMarginal::log_marginal(std::span<const double> theta) {
+  state_->check(theta.size());
+  return state_->laplace.log_marginal(theta);
+}
+
+double LaplaceMarginal::log_density(std::span<const double> theta, std::span<double> gradient) {
+  state_->check(theta.size());
+  state_->check(gradient.size());
+  return state_->laplace.log_density(theta, gradient);
+}
+
+}  // namespace filbert

@@ -1,0 +1,120 @@
+#include "latent/latent_rows.h"
+
+#include <algorithm>
+#include <type_traits>
+#include <utility>
+
+#include "support/memory.h"
+
+namespace filbert {
+namespace {
+
+std::size_t pair_count(std::size_t width) { return width * (width + 1) / 2; }
+
+}  // namespace
+
+LatentRows::LatentRows(SparseMatrix map, const SparseMatrix& pattern)
+    : map_(std::move(map)), width_(map_.rows > 0 ? map_.starts[1] : 0) {
+  pair_starts_.reserve(map_.rows);
+  std::size_t pairs = 0;
+  for (int row = 0; row < map_.rows; ++row) {
+    const int width = map_.starts[row + 1] - map_.starts[row];
+    if (width != width_) width_ = 0;
+    pair_starts_.push_back(pairs);
+    pairs += pair_count(width);
+  }
+  if (width_ > 0) pair_starts_ = std::vector<std::size_t>();
+  require_memory(static_cast<double>(pairs) * sizeof(int), "The design of the terms");
+  slots_.reserve(pairs);
+  for (int row = 0; row < map_.rows; ++row) {
+    for (int a = map_.starts[row]; a < map_.starts[row + 1]; ++a) {
+      const int node = map_.indices[a];
+      for (int b = map_.starts[row]; b < a; ++b)
+        slots_.push_back(pattern.find(node, map_.indices[b]));
+      slots_.push_back(pattern.starts[node + 1] - 1);
+    }
+  }
+}
+
+// Calls body(i, width, nodes, values, slots) for each row. The usual widths are constants, which
+// lets the compiler unroll the loops over a row.
+template <typename Body>
+void LatentRows::for_rows(int first, std::size_t count, const Body& body) const {
+  const auto even = [&](auto width) {
+    const std::size_t start = first;
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t at = (start + i) * width;
+      body(i, width, &map_.indices[at], &map_.values[at], &slots_[(start + i) * pair_count(width)]);
+    }
+  };
+  if (map_.entries() == 0) return;
+  if (width_ == 1) return even(std::integral_constant<int, 1>());
+  if (width_ == 2) return even(std::integral_constant<int, 2>());
+  if (width_ == 3) return even(std::integral_constant<int, 3>());
+  if (width_ > 0) return even(width_);
+  for (std::size_t i = 0; i < count; ++i) {
+    const int at = map_.starts[first + i];
+    body(i, map_.starts[first + i + 1] - at, map_.indices.data() + at, map_.values.data() + at,
+         slots_.data() + pair_starts_[first + i]);
+  }
+}
+
+void LatentRows::add_product(int first, std::span<const double> u, std::span<double> result) const {
+  for_rows(first, result.size(),
+           [=](std::size_t i, auto width, const int* nodes, const double* z, const int*) {
+             double sum = result[i];
+             for (int a = 0; a < width; ++a) sum += z[a] * u[nodes[a]];
+             result[i] = sum;
+           });
+}
+
+void LatentRows::add_transposed(int first, std::span<const double> by_row,
+                                std::span<double> result) const {
+  for_rows(first, by_row.size(),
+           [=](std::size_t i, auto width, const int* nodes, const double* z, const int*) {
+             const double factor = by_row[i];
+             for (int a = 0; a < width; ++a) result[nodes[a]] += z[a] * factor;
+           });
+}
+
+void LatentRows::add_gram(int first, std::span<const double> weights,
+                          std::span<double> values) const {
+  for_rows(first, weights.size(),
+           [=](std::size_t i, auto width, const int*, const double* z, const int* slots) {
+             for (int a = 0; a < width; ++a) {
+               const double factor = weights[i] * z[a];
+               for (int b = 0; b <= a; ++b) values[*slots++] += factor * z[b];
+             }
+           });
+}
+
+void LatentRows::add_variances(int first, std::span<const double> covariance,
+                               std::span<double> result) const {
+  for_rows(first, result.size(),
+           [=](std::size_t i, auto width, const int*, const double* z, const int* slots) {
+             double sum = result[i];
+             for (int a = 0; a < width; ++a) {
+               double before = 0;
+               for (int b = 0; b < a; ++b) before += covariance[*slots++] * z[b];
+               sum += z[a] * (2 * before + covariance[*slots++] * z[a]);
+             }
+             result[i] = sum;
+           });
+}
+
+void LatentRows::covariance_with_row(int row, std::span<const double> covariance,
+                                     std::span<double> result) const {
+  for_rows(row, 1,
+           [=](std::size_t, auto width, const int* nodes, const double* z, const int* slots) {
+             for (int a = 0; a < width; ++a) {
+               double sum = 0;
+               for (int b = 0; b < a; ++b, ++slots) {
+                 sum += covariance[*slots] * z[b];
+                 result[nodes[b]] += covariance[*slots] * z[a];
+               }
+               result[nodes[a]] = sum + covariance[*slots++] * z[a];
+             }
+           });
+}
+
+}  // namespace filbert

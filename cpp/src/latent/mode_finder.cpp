@@ -1,0 +1,180 @@
+#include "latent/mode_finder.h"
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+// `decrement` below is the squared Newton decrement, g' H^-1 g.
+
+namespace filbert {
+namespace {
+
+// Rounding error may stall the search above the tolerance; below this, it has still found the mode.
+constexpr double kStalledDecrement = 1e-6;
+constexpr int kMostHalvings = 60;
+
+// Roughly, the operations in a factorisation over those in a step.
+double relative_factor_cost(const Design::Structure& structure) {
+  const GaussianStructure& gaussian = *structure.gaussian;
+  const double solve =
+      4.0 * static_cast<double>(gaussian.symbolic.entries()) + 8.0 * structure.size();
+  const double columns = structure.fixed.size() + gaussian.constraints.rows +
+                         static_cast<double>(gaussian.pins.size());
+  const double rows = structure.rows();
+  const double factor = 0.25 * gaussian.symbolic.flops() + solve * (1 + columns / 4) +
+                        rows * (4 + 4 * structure.fixed.size());
+  return factor / (solve + 40 * rows);
+}
+
+}  // namespace
+
+ModeFinder::ModeFinder(const Problem& problem, NewtonOptions options, int threads,
+                       Progress* progress)
+    : prior(problem),
+      likelihood(problem, threads),
+      hessian(problem, threads),
+      problem_(problem),
+      options_(options),
+      threads_(threads),
+      progress_(progress),
+      factor_cost_(relative_factor_cost(problem.structure)),
+      start_(Vector::Zero(problem.structure.size())) {
+  for (JointPoint* point : {&point_, &trial_}) {
+    for (Vector* by_row : {&point->eta, &point->first, &point->second, &point->third})
+      by_row->setZero(problem.structure.rows());
+    point->gradient.resize(start_.size());
+  }
+}
+
+void ModeFinder::start_from(const Vector& x) {
+  start_ = x;
+  warm_ = true;
+}
+
+void ModeFinder::hold_coefficients(const Vector& working) { start_.tail(working.size()) = working; }
+
+bool ModeFinder::evaluate(JointPoint& point) {
+  const Design::Structure& structure = problem_.structure;
+  point.eta = as_const_vector(structure.offset);
+  structure.add_product(as_span(point.x), as_span(point.eta), threads_);
+  point.value =
+      likelihood.kernel(as_span(point.eta), prior.family_parameters(),
+                        {{}, as_span(point.first), as_span(point.second), as_span(point.third)}) -
+      prior.energy(point.x, pull_);
+  if (!std::isfinite(point.value)) return false;
+  structure.transposed_product(as_span(point.first), as_span(point.gradient));
+  point.gradient -= pull_;
+  return true;
+}
+
+bool ModeFinder::refactorize(Border factored) {
+  has_factor_ = true_curvature_ = hessian.factorize(prior, as_span(point_.second), factored);
+  if (!has_factor_ && !problem_.family().traits().concave) {
+    likelihood.negative_curvature(as_span(point_.eta), prior.family_parameters(),
+                                  as_span(trial_.second));
+    has_factor_ = hessian.factorize(prior, as_span(trial_.second), factored);
+  }
+  return has_factor_;
+}
+
+// One weighted least-squares step from the eta that fits each row on its own.
+bool ModeFinder::cold_start(Border moving, Border factored) {
+  const Design::Structure& structure = problem_.structure;
+  const Observed& observed = problem_.observed;
+  const int coefficients = structure.fixed.size();
+  point_.x.setZero(structure.size());
+  point_.x.tail(coefficients) =
+      (moving == Border::kHeld ? start_ : prior.mean()).tail(coefficients);
+  has_factor_ = false;
+  const bool plain_is_finite = evaluate(point_);
+  if (problem_.family().traits().quadratic) return plain_is_finite;
+
+  Vector& target = trial_.eta;
+  for (int row = 0; row < structure.rows(); ++row)
+    target[row] = problem_.family().start(observed.values[row], observed.trials[row]);
+  likelihood.kernel(as_span(target), prior.family_parameters(),
+                    {{}, as_span(trial_.first), as_span(trial_.second), {}});
+  if (!problem_.family().traits().concave)
+    likelihood.negative_curvature(as_span(target), prior.family_parameters(),
+                                  as_span(trial_.second));
+  if (!hessian.factorize(prior, as_span(trial_.second), factored)) return plain_is_finite;
+  trial_.first -= trial_.second.cwiseProduct(target - point_.eta);
+  trial_.x.resize(structure.size());
+  structure.transposed_product(as_span(trial_.first), as_span(trial_.x));
+  trial_.x -= pull_;
+  hessian.gaussian().solve(as_span(trial_.x), moving);
+  trial_.x += point_.x;
+  if (!evaluate(trial_) || (plain_is_finite && trial_.value < point_.value)) return plain_is_finite;
+  std::swap(point_, trial_);
+  return true;
+}
+
+bool ModeFinder::take_step(double decrement, bool may_shorten) {
+  const double rounding = 1e-13 * std::abs(point_.value) + 1e-10;
+  double length = 1;
+  for (int halvings = 0; halvings <= (may_shorten ? kMostHalvings : 0); ++halvings, length /= 2) {
+    trial_.x = point_.x + length * step_;
+    if (evaluate(trial_) && trial_.value >= point_.value + 0.1 * length * decrement - rounding) {
+      std::swap(point_, trial_);
+      return true;
+    }
+  }
+  return false;
+}
+
+// Compares the steps left at the present rate with the cost of a factor and the few steps after it.
+bool ModeFinder::new_factor_pays(double decrement, double previous) const {
+  if (decrement >= previous) return true;
+  const double steps_left = std::log(options_.tolerance * options_.tolerance / decrement) /
+                            std::log(decrement / previous);
+  return steps_left > factor_cost_ + (decrement > 1 ? 5 : 3);
+}
+
+bool ModeFinder::iterate(Border moving, Border factored) {
+  const bool quadratic = problem_.family().traits().quadratic;
+  const double goal = options_.tolerance * options_.tolerance;
+  double previous = std::numeric_limits<double>::infinity();
+  double previous_fresh = previous;
+  bool wants_factor = quadratic || !has_factor_;
+  bool fresh = false;  // the factor is of the Hessian at this point
+  for (int iteration = 0; iteration < options_.max_iterations;) {
+    if (progress_ != nullptr) progress_->advance(0);
+    if (std::exchange(wants_factor, false)) {
+      if (!refactorize(factored)) return false;
+      fresh = true;
+    }
+    step_ = point_.gradient;
+    hessian.gaussian().solve(as_span(step_), moving);
+    const double decrement = step_.dot(point_.gradient);
+    if (fresh) {
+      if (!std::isfinite(decrement)) return false;
+      const bool stalled = decrement < kStalledDecrement && decrement > 0.25 * previous_fresh;
+      if (decrement < 16 * goal || (stalled && true_curvature_)) return true_curvature_;
+      previous_fresh = decrement;
+    } else if (!(decrement > goal) || new_factor_pays(decrement, previous)) {
+      wants_factor = true;
+      continue;
+    }
+    if (take_step(decrement, fresh)) {
+      fresh = quadratic;
+      previous = decrement;
+      ++iteration;
+    } else if (fresh) {
+      return decrement < kStalledDecrement && true_curvature_;
+    } else {
+      wants_factor = true;
+    }
+  }
+  return false;
+}
+
+bool ModeFinder::find(Border moving, Border factored) {
+  point_.x = start_;
+  const bool found = (warm_ && evaluate(point_) && iterate(moving, factored)) ||
+                     (cold_start(moving, factored) && iterate(moving, factored));
+  if (found) start_from(point_.x);
+  has_factor_ = found;
+  return found;
+}
+
+}  // namespace filbert

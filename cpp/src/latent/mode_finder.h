@@ -1,0 +1,67 @@
+#pragma once
+
+#include "filbert/model.h"
+#include "latent/hessian.h"
+#include "latent/latent_prior.h"
+#include "latent/likelihood.h"
+#include "support/progress.h"
+
+namespace filbert {
+
+// The joint log density of x and y at one x, without constants.
+struct JointPoint {
+  Vector x;
+  Vector eta;
+  Vector first;   // l', by row
+  Vector second;  // l''
+  Vector third;   // l'''
+  Vector gradient;
+  double value = 0;
+};
+
+// Finds the mode of x by damped Newton steps. It starts from the last mode, and steps with the last
+// factor for as long as that is cheaper than a new one: the first such step is the move along
+// dx*/dtheta. One for each worker.
+class ModeFinder {
+ public:
+  ModeFinder(const Problem& problem, NewtonOptions options, int threads, Progress* progress);
+
+  // At the prior's theta, over all of x or with its coefficients held. On success `hessian` is
+  // factorised at the mode, with the border given by `factored`.
+  [[nodiscard]] bool find(Border moving, Border factored);
+
+  // Where the next search starts. It is cold, from the data alone, until a mode has been found.
+  void start_from(const Vector& x);
+  void hold_coefficients(const Vector& working);
+  void forget_factor() { has_factor_ = false; }
+  [[nodiscard]] const JointPoint& point() const { return point_; }
+
+  LatentPrior prior;
+  Likelihood likelihood;
+  Hessian hessian;
+
+ private:
+  bool evaluate(JointPoint& point);
+  bool cold_start(Border moving, Border factored);
+  bool refactorize(Border factored);
+  bool iterate(Border moving, Border factored);
+  bool take_step(double decrement, bool may_shorten);
+  [[nodiscard]] bool new_factor_pays(double decrement, double previous) const;
+
+  const Problem& problem_;
+  NewtonOptions options_;
+  int threads_;
+  Progress* progress_;
+  double factor_cost_;  // in steps
+
+  Vector start_;
+  bool warm_ = false;
+  bool has_factor_ = false;
+  bool true_curvature_ = false;  // the factor is of H itself, not of its positive stand-in
+  JointPoint point_;
+  JointPoint trial_;
+  Vector step_;
+  Vector pull_;
+};
+
+}  // namespace filbert

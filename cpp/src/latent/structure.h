@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "filbert/model.h"
+#include "latent/fixed_rows.h"
+#include "latent/latent_rows.h"
+#include "sparse/conditional_gaussian.h"
+#include "support/dense.h"
+
+// The engine's unknown is x = (u, gamma): every term's latent vector in turn, and then the working
+// coefficients. The linear predictor is eta = offset + A x, with A = [Z, X T].
+
+namespace filbert {
+
+// Where one term starts in the arrays that hold all terms.
+struct TermOffsets {
+  int latent = 0;
+  int values = 0;  // of the prior's pattern
+  int effects = 0;
+  int parameters = 0;
+};
+
+struct Design::Structure {
+  explicit Structure(ModelSpec given);
+
+  [[nodiscard]] int rows() const { return spec.fixed.rows; }
+  [[nodiscard]] int latent_size() const { return offsets.back().latent; }
+  [[nodiscard]] int size() const { return latent_size() + fixed.size(); }
+  [[nodiscard]] int term_count() const { return static_cast<int>(spec.terms.size()); }
+  [[nodiscard]] const TermLayout& layout(int term) const { return spec.terms[term].term->layout(); }
+
+  // result += A x, and result = A' by_row.
+  void add_product(std::span<const double> x, std::span<double> result, int threads) const;
+  void transposed_product(std::span<const double> by_row, std::span<double> result) const;
+
+  // The coefficients that users see, from the working ones.
+  void report_coefficients(std::span<const double> working, std::span<double> result) const;
+  // The user's prior for a coefficient, if there is one.
+  [[nodiscard]] const Prior* coefficient_prior(int coefficient) const;
+
+  ModelSpec spec;
+  std::vector<TermOffsets> offsets;  // and one more, of the totals
+  std::vector<Parameter> parameters;
+  std::vector<std::string> parameter_names;
+  std::map<std::string, Prior> parameter_priors;
+
+  std::vector<std::string> coefficient_names;
+  std::vector<std::vector<int>> line_coefficients;
+  std::vector<int> estimated;  // the coefficients that are not fixed: the columns of `fixed`
+  Vector fixed_values;         // of all coefficients; 0 where estimated
+  Matrix to_coefficients;      // from the working ones; zero rows where fixed
+  FixedRows fixed;
+  std::vector<double> offset;  // with the log exposure, and the part of fixed coefficients
+
+  SparseMatrix prior_pattern;    // of Q, block by block
+  std::vector<int> prior_slots;  // its entries' places in H's pattern
+  std::optional<GaussianStructure> gaussian;
+  LatentRows latent;   // Z
+  LatentRows effects;  // from u to all terms' effects, without their lines
+  SparseMatrix lines;  // from the coefficients to all terms' effects
+
+ private:
+  void declare_parameters();
+  void build_coefficients();
+  void sort_priors();
+  void build_latent();
+};
+
+// Throws InputError unless the parts of a specification agree with each other.
+void check_spec(const ModelSpec& spec);
+
+}  // namespace filbert

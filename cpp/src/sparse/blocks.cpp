@@ -1,0 +1,92 @@
+#include "sparse/blocks.h"
+
+#include <algorithm>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "filbert/errors.h"
+#include "sparse/operations.h"
+
+namespace filbert {
+namespace {
+
+void reserve_for(const MatrixList& blocks, SparseMatrix& result) {
+  std::size_t entries = 0;
+  for (const SparseMatrix& block : blocks) entries += block.entries();
+  result.indices.reserve(entries);
+  result.values.reserve(entries);
+}
+
+void append_row(const SparseMatrix& block, int row, int shift, SparseMatrix& result) {
+  for (int at = block.starts[row]; at < block.starts[row + 1]; ++at) {
+    result.indices.push_back(shift + block.indices[at]);
+    result.values.push_back(block.values[at]);
+  }
+}
+
+void end_row(SparseMatrix& result) {
+  if (std::cmp_greater(result.indices.size(), std::numeric_limits<int>::max())) {
+    throw FitError("The model needs a sparse matrix with more than 2^31 - 1 entries.");
+  }
+  result.starts.push_back(static_cast<int>(result.indices.size()));
+  ++result.rows;
+}
+
+}  // namespace
+
+SparseMatrix side_by_side(const MatrixList& blocks, int rows) {
+  SparseMatrix result;
+  reserve_for(blocks, result);
+  for (int row = 0; row < rows; ++row) {
+    result.columns = 0;
+    for (const SparseMatrix& block : blocks) {
+      append_row(block, row, result.columns, result);
+      result.columns += block.columns;
+    }
+    end_row(result);
+  }
+  return result;
+}
+
+SparseMatrix block_diagonal(const MatrixList& blocks) {
+  SparseMatrix result;
+  reserve_for(blocks, result);
+  for (const SparseMatrix& block : blocks) {
+    for (int row = 0; row < block.rows; ++row) {
+      append_row(block, row, result.columns, result);
+      end_row(result);
+    }
+    result.columns += block.columns;
+  }
+  return result;
+}
+
+SparseMatrix pattern_with_grams(const SparseMatrix& pattern, const MatrixList& maps) {
+  std::vector<SparseMatrix> by_column;
+  for (const SparseMatrix& map : maps) by_column.push_back(transpose(map));
+  SparseMatrix result;
+  result.columns = pattern.columns;
+  std::vector<int> seen_in(pattern.rows, -1);
+  for (int node = 0; node < pattern.rows; ++node) {
+    const auto include = [&](const SparseMatrix& source, int row) {
+      for (int at = source.starts[row]; at < source.starts[row + 1] && source.indices[at] <= node;
+           ++at) {
+        if (std::exchange(seen_in[source.indices[at]], node) != node)
+          result.indices.push_back(source.indices[at]);
+      }
+    };
+    include(pattern, node);
+    for (std::size_t k = 0; k < maps.size(); ++k) {
+      const SparseMatrix& rows = by_column[k];
+      for (int at = rows.starts[node]; at < rows.starts[node + 1]; ++at)
+        include(maps[k], rows.indices[at]);
+    }
+    std::ranges::sort(std::span(result.indices).subspan(result.starts.back()));
+    end_row(result);
+  }
+  result.values.resize(result.indices.size());
+  return result;
+}
+
+}  // namespace filbert

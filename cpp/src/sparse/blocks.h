@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "filbert/sparse_matrix.h"
+
+// Matrices put together from others.
+
+namespace filbert {
+
+using MatrixList = std::vector<std::reference_wrapper<const SparseMatrix>>;
+
+SparseMatrix side_by_side(const MatrixList& blocks, int rows);
+SparseMatrix block_diagonal(const MatrixList& blocks);
+// The lower triangle `pattern`, widened to hold M'M for each of `maps`. Its values are zero.
+SparseMatrix pattern_with_grams(const SparseMatrix& pattern, const MatrixList& maps);
+
+}  // namespace filbert
