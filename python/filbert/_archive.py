@@ -33,7 +33,7 @@ def as_path(path: object, name: str = "path") -> Path:
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """Open a hidden file that takes the place of `path` only once it is complete and on disk."""
-    partial = path.parent / f".{secrets.token_hex(8)}.partial"
+    partial = path.parent / f".filbert-{secrets.token_hex(8)}.partial"
     try:
         with partial.open("xb") as file:
             yield file

@@ -1,5 +1,6 @@
 import enum
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -102,3 +103,66 @@ class Family:
     ) -> NDArray[np.float64]: ...
 
 def make_family(name: str, link: str = "") -> Family: ...
+
+# Fits and batches. A record is made from a dict of its fields.
+
+class _Record:
+    fields: tuple[str, ...]
+    def __init__(self, values: dict[str, Any], /) -> None: ...
+
+class FitOptions(_Record): ...
+
+class Draws(_Record):
+    chains: int
+    count: int
+    thinning: int
+    kept: int
+    coefficients: NDArray[np.float64]
+    parameters: NDArray[np.float64]
+    latent: NDArray[np.float64]
+
+class Pilot(_Record):
+    mode: NDArray[np.float64]
+    covariance: NDArray[np.float64]
+    inverse_metric: NDArray[np.float64]
+    evaluations: int
+
+class Fit(_Record):
+    method: str
+    exact: bool
+    reml: bool
+    converged: bool
+    names: list[str]
+    summary: NDArray[np.float64]
+    covariance: NDArray[np.float64]
+    findings: list[tuple[str, bool]]
+    pilot: Pilot
+    log_evidence: float
+    log_likelihood: float
+    aic: float
+    bic: float
+    draws: Draws
+    stats: dict[str, NDArray[Any]]
+
+class BatchOptions(_Record): ...
+
+class BatchResult(_Record):
+    summary: NDArray[np.float64]
+    converged: bool
+    message: str
+    log_evidence: float
+    log_likelihood: float
+    seconds: float
+
+def fit(model: Model, options: FitOptions, /) -> Fit: ...
+def make_draws(model: Model, fit: Fit, options: FitOptions, /) -> Draws: ...
+def summarise_effects(
+    design: Design, fit: Fit, term: int, threads: int, /
+) -> NDArray[np.float64]: ...
+def contrast(fit: Fit, weights: ArrayLike, /) -> NDArray[np.float64]: ...
+def effect_draws(design: Design, draws: Draws, term: int, /) -> NDArray[np.float64]: ...
+def summary_names(design: Design, /) -> list[str]: ...
+def fit_many(
+    design: Design, values: ArrayLike, trials: ArrayLike, options: BatchOptions, /
+) -> list[BatchResult]: ...
+def q_values(p_values: ArrayLike, /) -> NDArray[np.float64]: ...

@@ -29,6 +29,11 @@ def resolve_seed(seed: int | None) -> int:
     return secrets.randbits(63) if seed is None else whole_number(seed, "seed", 0, 2**64 - 1)
 
 
+def resolve_threads(threads: int | None) -> int:
+    """Return the user's thread count, checked, or 0 for all that are available."""
+    return 0 if threads is None else whole_number(threads, "threads", 1, MOST_THREADS)
+
+
 class ProgressBar:
     """A bar that appears at the first report, so that quick jobs print nothing."""
 
@@ -66,7 +71,7 @@ def running(
     seed: int | None, threads: int | None, progress: ShowProgress
 ) -> Iterator[_core.RunOptions]:
     """Check a job's options, and keep its progress bar up while it runs."""
-    count = 0 if threads is None else whole_number(threads, "threads", 1, MOST_THREADS)
+    count = resolve_threads(threads)
     bar = ProgressBar()
     try:
         report = bar.report if shows_progress(progress) else None

@@ -4,14 +4,20 @@ from collections.abc import Callable
 from typing import Any
 
 from filbert._archive import FilePath, State, as_path, read_archive
+from filbert.batch.result import Batch
+from filbert.latent.fit import Fit
 
-_RESTORERS: dict[str, Callable[[State], Any]] = {}
+_RESTORERS: dict[str, Callable[[State], Any]] = {
+    "latent fit": Fit._restore,
+    "batch": Batch._restore,
+}
 
 
 def load(path: FilePath) -> Any:
-    """Open a fit that `save` wrote. Loading runs no code from the file.
+    """Open a file that `save` wrote, or the folder of a batch. Loading runs no code from it.
 
     Raises:
         InputError: The file is cut off, damaged, not a fit, or from a newer Filbert.
     """
-    return read_archive(as_path(path), _RESTORERS)
+    path = as_path(path)
+    return Batch._open(path) if path.is_dir() else read_archive(path, _RESTORERS)

@@ -1,5 +1,6 @@
 """A latent Gaussian model, from the user's table to the core."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,12 +10,19 @@ from numpy.typing import ArrayLike
 
 from filbert import _core
 from filbert._column import Column, Floats
+from filbert._display import Displayed, Page
+from filbert._labels import listing
+from filbert._run import ShowProgress, running
 from filbert._sparse import ORDERING
 from filbert._state import from_plain, to_plain
 from filbert._table import Source, Table
-from filbert.errors import InputError
+from filbert.batch.shared import fit_responses
+from filbert.errors import FitWarning, InputError
+from filbert.latent.describe import model_page
 from filbert.latent.family import Family, as_family, read_response
+from filbert.latent.fit import Fit
 from filbert.latent.marginal import Marginals, as_point
+from filbert.latent.options import Method, check_options, core_options
 from filbert.latent.recipe import Recipe, naming_rows, read_latent, read_priors, read_sources
 from filbert.latent.regression import ArrayRegression, FormulaRegression, Regression
 from filbert.latent.rows import Rows, rows_of
@@ -22,7 +30,7 @@ from filbert.latent.terms.base import TermSpec
 from filbert.priors import DefaultNormal, PriorLike, from_core, to_core
 
 
-class Model:
+class Model(Displayed):
     """A regression with structured Gaussian effects. It is immutable, and safe from any thread.
 
     Args:
@@ -228,6 +236,51 @@ class Model:
         point = as_point(theta, self.hyper_names, "theta")
         with self._marginals.borrow() as marginal:
             return marginal.log_density(point)
+
+    def fit(
+        self,
+        method: Method = "nuts",
+        *,
+        seed: int | None = None,
+        threads: int | None = None,
+        progress: ShowProgress = "auto",
+        **options: Any,
+    ) -> Fit:
+        """Fit the model.
+
+        Args:
+            method: "nuts" draws from the true posterior. "nested" integrates the Laplace
+                approximation over the hyperparameters, "mode" holds them at their mode, and "ml"
+                maximises the likelihood.
+            seed: One seed gives the same bits at any number of threads.
+            threads: By default, the cores that this process may use.
+            progress: Whether to show a bar. "auto" shows one in terminals and notebooks.
+            **options: For "nuts": `draws` (1,000 for each chain), `warmup`, `chains` (4), `exact`
+                (False samples the Laplace marginal), `target_accept`, `max_depth` and `step_size`.
+                For "ml": `reml`. For methods without chains, `draws` (4,000) is how many are made
+                on demand. All take `newton_tol`, `newton_max_iter` and `latent_bytes` (1 GiB, to
+                which the draws of effects are thinned).
+
+        Raises:
+            FitError: No fit can be made. One that should not be trusted warns with FitWarning.
+        """
+        settings = check_options(method, options)
+        with running(seed, threads, progress) as run:
+            result = _core.fit(self._core_model, core_options(settings, run))
+        if doubts := [message for message, serious in result.findings if serious]:
+            warnings.warn(" ".join(doubts), FitWarning, stacklevel=2)
+        return Fit(self, result, settings, run.seed, threads, progress)
+
+    fit_many = fit_responses
+
+    def _term_position(self, name: object) -> int:
+        if not isinstance(name, str) or name not in self._terms:
+            terms = listing(self._terms) or "none"
+            raise InputError(f"The model has no term {name!r}. Its terms are: {terms}.")
+        return list(self._terms).index(name)
+
+    def _page(self) -> Page:
+        return model_page(self)
 
     def __reduce__(self) -> tuple[Any, tuple[Recipe]]:
         return self._from_recipe, (self._recipe,)

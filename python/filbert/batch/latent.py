@@ -1,0 +1,92 @@
+"""Fitting a latent Gaussian model's design to a block of responses."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from filbert import _core
+from filbert._column import Floats
+from filbert._labels import listing
+from filbert.batch.executors import Job, Report
+from filbert.batch.result import element_names
+from filbert.batch.rows import Outcome, texts
+from filbert.errors import InputError
+from filbert.latent.options import core_options
+from filbert.latent.summaries import Contrasts, contrast_weights
+
+if TYPE_CHECKING:
+    from filbert.latent.model import Model
+
+
+def term_names(effects: str | Iterable[str] | None) -> list[str]:
+    """Return `effects=` as a list."""
+    several = isinstance(effects, Iterable) and not isinstance(effects, str)
+    names: list[Any] = [] if effects is None else list(effects) if several else [effects]
+    if not all(isinstance(name, str) for name in names):
+        raise InputError(f"effects must be a list of terms' names, not {effects!r}.")
+    return list(dict.fromkeys(names))
+
+
+@dataclass
+class Block:
+    """Some responses, each a row. `trials` has a row for each, one for all, or none."""
+
+    values: Floats
+    trials: Floats
+    faults: dict[int, str] = field(default_factory=dict)  # of the rows that could not be read
+
+
+def one_row(values: Floats) -> Floats:
+    """Return a vector as a matrix of one row, or of none if it is empty."""
+    return values.reshape(min(1, len(values)), len(values))
+
+
+class LatentJob(Job):
+    """A design, and what to do with each of its responses."""
+
+    def __init__(
+        self,
+        model: "Model",
+        settings: Mapping[str, Any],
+        seed: int,
+        contrasts: Contrasts | None,
+        effects: list[str],
+    ) -> None:
+        self.model, self.settings, self.seed = model, settings, seed
+        contrasts = {} if contrasts is None else contrasts
+        coefficients = model._design.coefficient_names
+        self.contrasts = contrast_weights(contrasts, coefficients)
+        self.terms = [model._term_position(name) for name in effects]
+        names = [*_core.summary_names(model._design), *map(str, contrasts)]
+        for name in effects:
+            names += element_names(f"{name}.effect", model._terms[name].labels)
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(
+                f"Two rows of the table would be called {listing(repeated)}. Rename one."
+            )
+        self.parameters = texts(names)
+
+    def run(self, task: Block, threads: int, report: Report | None) -> list[Outcome]:
+        """Fit a block, in the core's own loop over threads."""
+        fit = core_options(self.settings, _core.RunOptions(self.seed, threads, report))
+        options = _core.BatchOptions(
+            {"fit": fit, "contrasts": self.contrasts, "effects": self.terms}
+        )
+        outcomes = [
+            Outcome(
+                self.parameters,
+                np.array(result.summary),
+                result.converged,
+                result.message.partition("\n\nAt:")[0],  # a callback's error comes with its trace
+                result.log_evidence,
+                result.log_likelihood,
+                seconds=result.seconds,
+            )
+            for result in _core.fit_many(self.model._design, task.values, task.trials, options)
+        ]
+        for row, message in task.faults.items():
+            outcomes[row] = Outcome(self.parameters, message=message)
+        return outcomes

@@ -1,0 +1,84 @@
+"""The options of each fitting method, checked."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import numbers
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from filbert import _core
+from filbert._run import whole_number
+from filbert.errors import InputError
+
+Method = Literal["nuts", "nested", "mode", "ml"]
+METHODS: tuple[Method, ...] = get_args(Method)
+
+# As many as the default chains give in all, so that predictions are as precise by every method.
+DRAWS_ON_DEMAND = 4000
+
+
+def _flag(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def _positive(value: object, name: str, below: float = math.inf) -> float:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Real)
+        or not 0 < float(value) < below
+    ):
+        limits = "above 0" if math.isinf(below) else f"between 0 and {below}"
+        raise InputError(f"{name} must be a number {limits}, not {value!r}.")
+    return float(value)
+
+
+# Each option's check, and the methods that take it.
+_OPTIONS: dict[str, tuple[Callable[[object, str], Any], tuple[Method, ...]]] = {
+    "draws": (partial(whole_number, least=1, most=10**8), METHODS),
+    "warmup": (partial(whole_number, least=0, most=10**8), ("nuts",)),
+    "chains": (partial(whole_number, least=1, most=1024), ("nuts",)),
+    "exact": (_flag, ("nuts",)),
+    "target_accept": (partial(_positive, below=1), ("nuts",)),
+    "max_depth": (partial(whole_number, least=1, most=30), ("nuts",)),
+    "step_size": (_positive, ("nuts",)),
+    "reml": (_flag, ("ml",)),
+    "latent_bytes": (partial(whole_number, least=1, most=2**62), METHODS),
+    "newton_tol": (_positive, METHODS),
+    "newton_max_iter": (partial(whole_number, least=1), METHODS),
+}
+
+
+def _refuse_option(name: str, method: str) -> InputError:
+    if name in _OPTIONS:
+        return InputError(f"{name} is an option of {_OPTIONS[name][1][0]!r}, not of {method!r}.")
+    known = [option for option, (_, methods) in _OPTIONS.items() if method in methods]
+    known += ["seed", "threads", "progress"]
+    guess = "".join(f" Did you mean {c!r}?" for c in difflib.get_close_matches(name, known, n=1))
+    return InputError(f"There is no option {name!r}.{guess} {method!r} takes {', '.join(known)}.")
+
+
+def check_options(method: object, options: Mapping[str, object]) -> dict[str, Any]:
+    """Return a method and its options as plain values. An option of None takes its default."""
+    if not isinstance(method, str) or method not in METHODS:
+        raise InputError(f"method must be one of {', '.join(map(repr, METHODS))}, not {method!r}.")
+    settings: dict[str, Any] = {"method": method}
+    if method != "nuts":
+        settings["draws"] = DRAWS_ON_DEMAND
+    for name, value in options.items():
+        if name not in _OPTIONS or (value is not None and method not in _OPTIONS[name][1]):
+            raise _refuse_option(name, method)
+        if value is not None:
+            settings[name] = _OPTIONS[name][0](value, name)
+    return settings
+
+
+def core_options(settings: Mapping[str, Any], run: _core.RunOptions) -> _core.FitOptions:
+    """Convert what `check_options` returned. Each of the core's records picks its own fields."""
+    return _core.FitOptions({**settings, "run": run, "newton": dict(settings)})

@@ -1,0 +1,60 @@
+"""A fit's draws as ArviZ's labelled arrays."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from filbert._display import as_text
+from filbert._extras import require
+
+if TYPE_CHECKING:
+    from filbert.latent.fit import Fit
+
+
+def _coordinates(labels: pd.Index) -> NDArray[Any]:
+    """Return labels that NetCDF can store: numbers, dates without a zone, or else text."""
+    if isinstance(labels.dtype, np.dtype) and labels.dtype != object:
+        return labels.to_numpy()
+    return np.array([as_text(label) for label in labels.tolist()])
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    """Return a name for a dimension, which xarray will not share with a variable."""
+    while name in taken:
+        name += "_level"
+    taken.add(name)
+    return name
+
+
+def to_arviz(fit: "Fit", log_likelihood: bool, posterior_predictive: bool) -> Any:
+    """Do the work of `Fit.to_arviz`. If the effects were thinned, so is everything else."""
+    arviz = require("arviz", "arviz", "to_arviz()")
+    model, step = fit.model, fit.thinning
+    response = model.response_name or "y"
+    taken = {"chain", "draw"}
+    posterior = {_unused(name, taken): fit.draws[name][:, ::step] for name in fit._result.names}
+    taken.add(response)
+
+    dims, coords = {}, {}
+    for name, term in model._terms.items():
+        effect, levels = f"{name}.effect", _unused(name, taken)
+        posterior[effect] = fit.draws[effect]
+        dims[effect], coords[levels] = [levels], _coordinates(term.labels)
+
+    observed, rows, index = ~np.isnan(model._response), _unused("row", taken), model._table.index
+    dims[response] = [rows]
+    coords[rows] = _coordinates(index[observed]) if index.is_unique else np.flatnonzero(observed)
+
+    groups = {"posterior": posterior, "observed_data": {response: model._response[observed]}}
+    if fit.sample_stats:
+        groups["sample_stats"] = {name: stat[:, ::step] for name, stat in fit.sample_stats.items()}
+    if log_likelihood:
+        groups["log_likelihood"] = {response: fit.pointwise_log_likelihood()[..., observed]}
+    if posterior_predictive:
+        simulated = fit.predict_draws(kind="response", seed=fit.seed)
+        groups["posterior_predictive"] = {response: simulated[..., observed]}
+    if arviz.__version__.startswith("0."):
+        return arviz.from_dict(**groups, coords=coords, dims=dims)
+    return arviz.from_dict(groups, coords=coords, dims=dims, sample_dims=["chain", "draw"])
