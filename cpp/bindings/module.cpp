@@ -5,4 +5,5 @@ PYBIND11_MODULE(FILBERT_MODULE, module) {
   bind_support(module);
   bind_values(module);
   bind_families(module);
+  bind_model(module);
 }

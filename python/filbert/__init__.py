@@ -1,6 +1,8 @@
 """Fast structured Bayesian regression."""
 
 from filbert.errors import FitError, FitWarning, InputError
+from filbert.latent.family import Family
+from filbert.latent.model import Model
 from filbert.loading import load
 from filbert.priors import (
     LKJ,
@@ -19,6 +21,7 @@ __all__ = [
     "LKJ",
     "Beta",
     "Exponential",
+    "Family",
     "FitError",
     "FitWarning",
     "Gamma",
@@ -26,6 +29,7 @@ __all__ = [
     "HalfStudentT",
     "InputError",
     "LogNormal",
+    "Model",
     "Normal",
     "load",
     "pc_range",

@@ -182,7 +182,8 @@ class Evaluator:
     def _call(self, node: ast.Call, table: Table) -> Any:
         name = str(dotted(node.func))
         if function := functions.ELEMENTWISE.get(name.removeprefix("np.")):
-            if len(node.args) > getattr(function, "nin", 3):  # NumPy would write to the next one
+            given = len(node.args) + len(node.keywords)
+            if given > getattr(function, "nin", 3):  # NumPy would write to the next one
                 raise TypeError(f"{name}() has too many arguments.")
             options = {str(k.arg): self._numbers(k.value, table) for k in node.keywords}
             return function(*(self._numbers(argument, table) for argument in node.args), **options)
@@ -205,6 +206,8 @@ class Evaluator:
         self, node: ast.Call, x: Floats, arguments: list[Any], options: dict[str, Any], table: Table
     ) -> Any:
         name, state = str(dotted(node.func)), self._states.setdefault(node, {})
+        if any(isinstance(given, Column | np.ndarray) for given in (*arguments, *options.values())):
+            raise TypeError(f"only the first argument of {name}() may be a column.")
         if name in functions.SPLINES or name == "poly":
             options = (
                 dict(zip(["degree" if name == "poly" else "df"], arguments, strict=False)) | options

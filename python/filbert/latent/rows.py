@@ -1,5 +1,7 @@
 """The rows to predict, as the pieces of their linear predictor."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -30,7 +32,7 @@ class Rows:
 
 
 def rows_of(
-    model: "Model",
+    model: Model,
     data: Any,
     exclude: str | Iterable[str],
     given: dict[str, Source],
@@ -62,7 +64,7 @@ def rows_of(
     return Rows(table, fixed, terms, offset, values["exposure"], values["trials"])
 
 
-def _included(model: "Model", exclude: str | Iterable[str]) -> set[str]:
+def _included(model: Model, exclude: str | Iterable[str]) -> set[str]:
     names = [exclude] if isinstance(exclude, str) or not np.iterable(exclude) else list(exclude)
     if unknown := [name for name in names if not isinstance(name, str) or name not in model._terms]:
         terms = listing(model._terms) or "none"
@@ -70,9 +72,7 @@ def _included(model: "Model", exclude: str | Iterable[str]) -> set[str]:
     return set(model._terms).difference(names)
 
 
-def _per_row(
-    model: "Model", table: Table, argument: str, source: Source, *, fitted: bool
-) -> Floats:
+def _per_row(model: Model, table: Table, argument: str, source: Source, *, fitted: bool) -> Floats:
     family = model.family._make()
     if source is None:
         source = model._recipe.sources.get(argument)
