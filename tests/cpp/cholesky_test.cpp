@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <limits>
 #include <numeric>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "filbert/errors.h"
 #include "filbert/random.h"
 #include "sparse/operations.h"
+#include "support/progress.h"
 
 namespace {
 
@@ -191,6 +193,18 @@ void keeps_the_better_ordering() {
                                     "a proposal must be a permutation");
 }
 
+void a_heavy_factorisation_can_be_cancelled() {
+  const SparseMatrix heavy = precision_on(1500, random_edges(1500, 6000));
+  Cholesky factor{SymbolicFactor(heavy)};
+  filbert::Progress progress([](auto&&...) { throw std::range_error("cancelled"); });
+  factor.watch(&progress);
+  check_throws<std::range_error>(
+      [&] {
+        for (int i = 0; i < 1000; ++i) check(factor.factorize(heavy.values), "factorises");
+      },
+      "the callback's exception reaches the caller");
+}
+
 void hubs_go_last() {
   const SparseMatrix arrow = precision_on(20003, crossed(20000, 3, 30, 3));
   check(SymbolicFactor(arrow).entries() <= arrow.entries() + 3, "an arrow fills only its corner");
@@ -213,6 +227,7 @@ int main() {
   refuses_what_is_not_positive_definite_and_recovers();
   log_determinant_survives_extreme_scales();
   keeps_the_better_ordering();
+  a_heavy_factorisation_can_be_cancelled();
   hubs_go_last();
   return filbert::testing::exit_status();
 }

@@ -77,6 +77,8 @@ Cholesky::Cholesky(Cholesky&&) noexcept = default;
 Cholesky& Cholesky::operator=(Cholesky&&) noexcept = default;
 Cholesky::~Cholesky() = default;
 
+void Cholesky::watch(Progress* progress) { workspace_->team.watch(progress); }
+
 bool Cholesky::factorize(std::span<const double> values) {
   Workspace& own = *workspace_;
   const std::span<double> factor = own.factor.first(own.layout.storage);

@@ -11,6 +11,8 @@
 
 namespace filbert {
 
+class Progress;
+
 // The ordering and the structure of L for one pattern. Immutable, and shared by all threads.
 class SymbolicFactor {
  public:
@@ -38,6 +40,9 @@ class Cholesky {
   Cholesky(Cholesky&&) noexcept;
   Cholesky& operator=(Cholesky&&) noexcept;
   ~Cholesky();
+
+  // Lets `progress`, which may be null, cancel a long factorisation or inverse.
+  void watch(Progress* progress);
 
   // `values` lie on the pattern. False if H is not positive definite or not finite.
   [[nodiscard]] bool factorize(std::span<const double> values);

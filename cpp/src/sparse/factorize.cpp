@@ -156,6 +156,7 @@ struct Factorization {
       if (row == height) return layout.slots;
       return row < panel.width ? panel.first + row : layout.rows_of(panel)[row - panel.width];
     };
+    team.poll();
     layout.locate_rows(panel, team.offsets(0));
     team.split(height, layout.trunk_flops[index - layout.trunk()], [&](int begin, int end) {
       gather(index, team.offsets(0), slot_at(begin), slot_at(end));
@@ -174,6 +175,7 @@ bool factorize_panels(const FactorLayout& layout, FactorTeam& team, double* fact
   const Factorization factorization{layout, factor, scales};
   std::atomic<bool> positive = true;
   team.run(layout.tasks(), layout.flops, [&](std::int64_t task, int worker) {
+    if (task > 0) team.poll();
     if (positive && !factorization.run_task(static_cast<int>(task), team.offsets(worker))) {
       positive = false;
     }

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 
 #include "sparse/analysis.h"
 
@@ -58,6 +59,20 @@ Lanes zero_lanes() {
   }
 }
 
+// The array of element(0), element(1) and so on. It is born in registers, where one that a loop
+// fills is first written to memory in pieces.
+template <int Count, typename Element>
+auto tabulate(const Element& element) {
+  return [&]<int... Index>(std::integer_sequence<int, Index...>) {
+    return std::array{element(Index)...};
+  }(std::make_integer_sequence<int, Count>());
+}
+
+template <typename Lanes, int Count>
+auto zero_sums() {
+  return tabulate<Count>([](int) { return zero_lanes<Lanes>(); });
+}
+
 // The lanes that start at a value, to be read or written.
 template <typename Lanes, typename Value>
 decltype(auto) lanes_at(Value* values) {
@@ -79,8 +94,7 @@ template <int Tile = 8, typename Lanes, typename Width, typename Sink>
 void multiply_rows(const double* a, Width width, int depth, int begin, int end, const Lanes* b,
                    const Sink& sink) {
   if constexpr (kCapacity<Width> <= kQuad) {
-    PerColumn<Lanes, Width> held;
-    for (int k = 0; k < width; ++k) held[k] = b[k];
+    const auto held = tabulate<kCapacity<Width>>([&](int k) { return b[k]; });
     for (int i = begin; i < end; ++i) {
       const double* row = row_at(a, width, i);
       Lanes sum = held[0] * row[0];
@@ -89,8 +103,7 @@ void multiply_rows(const double* a, Width width, int depth, int begin, int end, 
     }
   } else {
     for (; begin + Tile <= end; begin += Tile) {
-      std::array<Lanes, Tile> sums;
-      for (Lanes& sum : sums) sum = zero_lanes<Lanes>();
+      auto sums = zero_sums<Lanes, Tile>();
       const double* rows = row_at(a, width, begin);
       for (int k = 0; k < depth; ++k) {
         const Lanes factor = b[k];
@@ -108,8 +121,7 @@ void multiply_columns(const double* a, Width width, int count, const Source& b, 
                       int first = 0) {
   constexpr int kTile = std::min(Tile, kCapacity<Width>);
   for (; first + kTile <= width; first += kTile) {
-    std::array<Lanes, kTile> sums;
-    for (Lanes& sum : sums) sum = zero_lanes<Lanes>();
+    auto sums = zero_sums<Lanes, kTile>();
     for (int i = 0; i < count; ++i) {
       const Lanes factor = b(i);
       const double* row = row_at(a, width, i) + first;

@@ -8,6 +8,7 @@
 
 #include "sparse/analysis.h"
 #include "support/parallel.h"
+#include "support/progress.h"
 
 namespace filbert {
 
@@ -19,6 +20,12 @@ class FactorTeam {
         offsets_(std::min(threads_, layout.tasks()), std::vector<int>(layout.slots)) {}
 
   [[nodiscard]] int* offsets(int worker) { return offsets_[worker].data(); }
+
+  void watch(Progress* progress) { progress_ = progress; }
+  // Throws if the job has been cancelled.
+  void poll() const {
+    if (progress_ != nullptr) progress_->advance(0);
+  }
 
   // The number of threads that this much work can keep busy.
   [[nodiscard]] int threads_for(double flops) const {
@@ -56,6 +63,7 @@ class FactorTeam {
   static constexpr double kLeastThreadFlops = 2e5;
 
   int threads_;
+  Progress* progress_ = nullptr;
   std::vector<std::vector<int>> offsets_;
 };
 

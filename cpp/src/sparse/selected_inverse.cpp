@@ -24,18 +24,15 @@ struct InverseBlock {
 // Subtracts from `sums` what rows [begin, end) of `Count` columns of Z give, starting with the
 // column that is row `top` of the source.
 template <int Count, typename Width>
-void subtract_columns(const InverseBlock& block, int first_slot, int top, int begin, int end,
+void subtract_columns(InverseBlock block, int first_slot, int top, int begin, int end,
                       const double* source, Width width, double* sums) {
   using Lanes = LanesOf<Width>;
-  std::array<const double*, Count> columns;
-  for (int c = 0; c < Count; ++c) columns[c] = block.values + (block.rows[top + c] - first_slot);
+  const auto columns =
+      tabulate<Count>([&](int c) { return block.values + (block.rows[top + c] - first_slot); });
   for (int k = 0; k < width; k += kLaneCount<Lanes>) {
-    std::array<Lanes, Count> factors;
-    std::array<Lanes, Count> mirrored;
-    for (int c = 0; c < Count; ++c) {
-      factors[c] = lanes_at<Lanes>(row_at(source, width, top + c) + k);
-      mirrored[c] = zero_lanes<Lanes>();
-    }
+    const auto factors = tabulate<Count>(
+        [&](int c) -> Lanes { return lanes_at<Lanes>(row_at(source, width, top + c) + k); });
+    auto mirrored = zero_sums<Lanes, Count>();
     const auto subtract_row = [&](int i, auto mirror) {
       const int offset = block.offsets[block.rows[i]];
       const Lanes own = lanes_at<Lanes>(row_at(source, width, i) + k);
@@ -157,9 +154,11 @@ void invert_panels(const FactorLayout& layout, FactorTeam& team, const double* f
                    double* inverse) {
   const Inversion inversion{layout, factor, inverse};
   for (int index = static_cast<int>(layout.panels.size()) - 1; index >= layout.trunk(); --index) {
+    team.poll();
     inversion.run_trunk_panel(index, team);
   }
   team.run(layout.tasks(), layout.flops, [&](std::int64_t task, int worker) {
+    if (task > 0) team.poll();
     inversion.run_task(static_cast<int>(task), team.offsets(worker));
   });
 }
