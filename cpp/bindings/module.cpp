@@ -6,4 +6,5 @@ PYBIND11_MODULE(FILBERT_MODULE, module) {
   bind_values(module);
   bind_families(module);
   bind_model(module);
+  bind_prediction(module);
 }

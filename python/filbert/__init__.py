@@ -1,6 +1,7 @@
 """Fast structured Bayesian regression."""
 
 from filbert.errors import FitError, FitWarning, InputError
+from filbert.latent.compare import compare
 from filbert.latent.family import Family
 from filbert.latent.model import Model
 from filbert.loading import load
@@ -31,6 +32,7 @@ __all__ = [
     "LogNormal",
     "Model",
     "Normal",
+    "compare",
     "load",
     "pc_range",
     "pc_sd",

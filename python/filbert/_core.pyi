@@ -166,3 +166,49 @@ def fit_many(
     design: Design, values: ArrayLike, trials: ArrayLike, options: BatchOptions, /
 ) -> list[BatchResult]: ...
 def q_values(p_values: ArrayLike, /) -> NDArray[np.float64]: ...
+
+# Prediction and checks
+
+class PredictionKind(enum.Enum):
+    link = 0
+    mean = 1
+    rate = 2
+    response = 3
+
+class PredictionRequest:
+    def __init__(
+        self,
+        fixed: SparseMatrix | None,
+        terms: list[tuple[int, SparseMatrix | None, NewLevels | None]],
+        offset: ArrayLike,
+        exposure: ArrayLike,
+        trials: ArrayLike,
+        kind: PredictionKind,
+        groups: ArrayLike,
+        weights: ArrayLike,
+        average: bool,
+        above: float | None,
+        draws: int | None,
+        run: RunOptions,
+    ) -> None: ...
+
+class Loo:
+    elpd: float
+    se: float
+    effective_parameters: float
+    rows: list[int]
+    pointwise: NDArray[np.float64]
+    pareto_k: NDArray[np.float64]
+    approximated: list[int]
+    unreliable: list[int]
+
+def predict(
+    design: Design, fit: Fit, draws: Draws, request: PredictionRequest, /
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+def predict_draws(
+    design: Design, draws: Draws, request: PredictionRequest, /
+) -> NDArray[np.float64]: ...
+def loo(model: Model, draws: Draws, run: RunOptions, /) -> Loo: ...
+def standard_error_of_sum(pointwise: ArrayLike, weights: ArrayLike, /) -> float: ...
+def log_likelihood_draws(model: Model, draws: Draws, run: RunOptions, /) -> NDArray[np.float64]: ...
+def quantile_residuals(model: Model, draws: Draws, run: RunOptions, /) -> NDArray[np.float64]: ...

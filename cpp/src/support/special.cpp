@@ -2,8 +2,10 @@
 
 #include <array>
 #include <limits>
+#include <numeric>
 
 #include "support/polynomial.h"
+#include "support/vector_math.h"
 
 namespace filbert {
 namespace {
@@ -33,7 +35,13 @@ double log_sum_exp(std::span<const double> values) {
   for (const double value : values) largest = std::max(largest, value);
   if (std::isinf(largest)) return largest;
   double sum = 0;
-  for (const double value : values) sum += std::exp(value - largest);
+  std::array<double, 256> buffer;
+  for (std::size_t first = 0; first < values.size(); first += buffer.size()) {
+    const auto terms = std::span(buffer).first(std::min(buffer.size(), values.size() - first));
+    for (std::size_t i = 0; i < terms.size(); ++i) terms[i] = values[first + i] - largest;
+    vector_exp(terms, terms);
+    sum += std::reduce(terms.begin(), terms.end());
+  }
   return largest + std::log(sum);
 }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -17,9 +17,12 @@ from filbert._archive import FilePath, State, write_archive
 from filbert._column import Floats
 from filbert._display import Displayed, Page
 from filbert._run import ShowProgress, running
+from filbert._table import Source
 from filbert.latent.describe import fit_page
 from filbert.latent.draws import NamedArrays
+from filbert.latent.loo import Loo, cross_validate
 from filbert.latent.options import Method, core_options
+from filbert.latent.prediction import Kind, Outputs
 from filbert.latent.summaries import Contrasts, contrast_weights, summary_table
 
 if TYPE_CHECKING:
@@ -158,6 +161,93 @@ class Fit(Displayed):
         square = (len(pilot.mode),) * 2
         matrices = (pilot.covariance.reshape(square), pilot.inverse_metric.reshape(square))
         return Pilot(pilot.mode, *matrices, evaluations=pilot.evaluations)
+
+    def predict(
+        self,
+        data: Any = None,
+        kind: Kind = "mean",
+        *,
+        exclude: str | Iterable[str] = (),
+        by: Source = None,
+        weights: Source = None,
+        average: bool = False,
+        above: float | None = None,
+        exposure: Source = None,
+        trials: Source = None,
+        offset: Source = None,
+        seed: int | None = None,
+    ) -> pd.DataFrame:
+        """Return the first five columns of `summary()` for each row, in the order of `data`.
+
+        A level that the fit has not seen gets a new effect in each draw. For "ml", `mean` is the
+        value at the estimates, except where there is such a level.
+
+        Args:
+            data: New rows; by default the fitted ones, with those that lack a response.
+            kind: "link" (offsets included), "mean" (E[y]), "rate" (E[y] at an exposure of 1 and
+                one trial) or "response" (a new y).
+            exclude: Terms to leave out. Their columns are then not needed.
+            by: A column, a list of columns or an array of labels. The result is then by group:
+                the sum of its rows within each draw.
+            weights: Multiply the rows in that sum.
+            average: Divide that sum by the group's total weight.
+            above: Add the column `p_above`, the probability of exceeding this number.
+            exposure: A column, an array or one number, in place of the model's. If the model was
+                given an array, new data needs it. Likewise the next two.
+            trials: The totals of a binomial response.
+            offset: Added to the offsets of the formula.
+            seed: For new effects and responses; by default the fit's.
+        """
+        given = {"exposure": exposure, "trials": trials, "offset": offset}
+        return Outputs(self, data, kind, exclude, by, weights, average, given).summary(above, seed)
+
+    def predict_draws(
+        self,
+        data: Any = None,
+        kind: Kind = "mean",
+        *,
+        exclude: str | Iterable[str] = (),
+        by: Source = None,
+        weights: Source = None,
+        average: bool = False,
+        exposure: Source = None,
+        trials: Source = None,
+        offset: Source = None,
+        draws: int | None = None,
+        seed: int | None = None,
+    ) -> Floats:
+        """Return the draws behind `predict`, as an array (chain, draw, row or group).
+
+        `draws` is their number for each chain. "nuts" spaces them evenly along its chains; the
+        other methods make new ones when `draws` or `seed` is given.
+        """
+        given = {"exposure": exposure, "trials": trials, "offset": offset}
+        return Outputs(self, data, kind, exclude, by, weights, average, given).draws(draws, seed)
+
+    def pointwise_log_likelihood(self) -> Floats:
+        """Return each row's weighted log likelihood (chain, draw, row), 0 if it has none."""
+        joint = self._joint_draws()
+        with self._running() as run:
+            values = _core.log_likelihood_draws(self.model._core_model, joint, run)
+        return np.moveaxis(values.reshape(-1, joint.chains, joint.kept), 0, -1)
+
+    def loo(self) -> Loo:
+        """Cross-validate by leaving out one row at a time, without refitting.
+
+        It stays reliable where each row has an effect of its own, and warns where it is not.
+        """
+        return cross_validate(self)
+
+    def residuals(self, seed: int | None = None) -> pd.Series[float]:
+        """Return randomised quantile residuals, which are standard normal if the model is right.
+
+        They are taken at one joint draw, which `seed` (by default the fit's) chooses. A row whose
+        response is missing has NaN.
+        """
+        joint = self._joint_draws() if self.method == "nuts" else self._draw(1, seed)
+        with self._running(seed) as run:
+            values = _core.quantile_residuals(self.model._core_model, joint, run)
+        return pd.Series(values, self.model._table.index, name="residual")
 
     def to_arviz(self, *, log_likelihood: bool = False, posterior_predictive: bool = False) -> Any:
         """Return the draws for ArviZ: an InferenceData in its 0.x series, a DataTree from 1.0.

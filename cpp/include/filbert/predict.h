@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "filbert/fit.h"
+#include "filbert/model.h"
+#include "filbert/run_options.h"
+#include "filbert/summary.h"
+
+// Prediction from joint draws: Fit::draws, or those of make_draws. Only draws that have their
+// latent vector are used. Rows are worked through in pieces, so memory does not grow with rows
+// times draws.
+
+namespace filbert {
+
+struct PredictionTerm {
+  int term = 0;                          // its position in ModelSpec::terms
+  const SparseMatrix* design = nullptr;  // rows by the effects of the extended term; null if fitted
+  NewLevels levels;
+};
+
+// The rows to predict. It refers to its matrices and arrays, which must outlive it.
+struct PredictionRows {
+  const SparseMatrix* fixed = nullptr;  // X; null for the fitted one
+  std::vector<PredictionTerm> terms;    // a term that is not here is left out, with its lines
+  std::span<const double> offset;       // each of these three may be empty
+  std::span<const double> exposure;     //
+  std::span<const double> trials;
+};
+
+// The model's own rows, with every term.
+PredictionRows fitted_rows(const Model& model);
+
+struct PredictOptions {
+  enum class Kind : std::uint8_t {
+    kLink,      // eta, with the offset and the log of the exposure
+    kMean,      // E[y]
+    kRate,      // E[y] at an exposure of 1 and one trial
+    kResponse,  // a simulated y
+  };
+
+  Kind kind = Kind::kMean;
+  // With a group for each row, counted from 0, the outputs are the groups and not the rows: the sum
+  // of weight times value within each draw.
+  std::span<const int> groups;
+  std::span<const double> weights;  // empty means 1
+  bool average = false;             // divide each group's sum by its total weight
+  std::optional<double> above;
+  std::optional<int> draws;  // use only this many of each chain, evenly spaced
+  RunOptions run;
+};
+
+struct Prediction {
+  std::vector<Summary> summary;  // for each output
+  std::vector<double> above;     // the probability of exceeding PredictOptions::above, if it is set
+};
+
+// For a fit by kMl, the mean of an output without new levels is its value at the estimates.
+Prediction predict(const Design& design, const Fit& fit, const Draws& draws,
+                   const PredictionRows& rows, const PredictOptions& options = {});
+
+// By output, chain and draw.
+std::vector<double> predict_draws(const Design& design, const Draws& draws,
+                                  const PredictionRows& rows, const PredictOptions& options = {});
+
+}  // namespace filbert

@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "filbert/checks.h"
+#include "filbert/errors.h"
+#include "latent/problem.h"
+#include "prediction/laplace_loo.h"
+#include "prediction/own_elements.h"
+#include "prediction/pareto.h"
+#include "prediction/row_likelihoods.h"
+#include "support/special.h"
+
+namespace filbert {
+namespace {
+
+struct RowScore {
+  double fitted = 0;    // log p(y | all rows)
+  double left_out = 0;  // log p(y | the other rows)
+  double pareto_k = 0;
+};
+
+std::vector<RowScore> importance_scores(const Model& model, const DrawSet& draws,
+                                        const RunOptions& run) {
+  const std::vector<double>& weights = model.problem().observed.weights;
+  const IntegratedRows integrated = integrate_own_elements(model, draws, run);
+  std::vector<RowScore> scores(weights.size());
+  for_row_likelihoods(model, draws, run, [&](int row, std::span<const double> values) {
+    RowScore& score = scores[row];
+    score.fitted = log_sum_exp(values) - std::log(draws.size());
+    if (const auto own = std::ranges::equal_range(integrated.rows, row); !own.empty()) {
+      const std::size_t place = own.begin() - integrated.rows.begin();
+      values = std::span(integrated.log_likelihood).subspan(place * values.size(), values.size());
+    }
+    const double removed = std::min(weights[row], 1.0);
+    std::vector<double> log_weights(values.size());
+    std::ranges::transform(values, log_weights.begin(),
+                           [&](double value) { return -removed * value; });
+    score.pareto_k = smooth_log_weights(log_weights);
+    score.left_out = log_weighted_mean(values, log_weights);
+  });
+  return scores;
+}
+
+}  // namespace
+
+double standard_error_of_sum(std::span<const double> pointwise, std::span<const double> weights) {
+  if (pointwise.size() != weights.size()) throw InputError("Each row needs a value and a weight.");
+  const auto copies = [&](std::size_t k) { return std::max(weights[k], 1.0); };
+  double sum = 0;
+  double count = 0;
+  for (std::size_t k = 0; k < pointwise.size(); ++k) {
+    sum += pointwise[k];
+    count += copies(k);
+  }
+  double squares = 0;
+  for (std::size_t k = 0; k < pointwise.size(); ++k) {
+    squares += copies(k) * std::pow(pointwise[k] / copies(k) - sum / count, 2);
+  }
+  return std::sqrt(squares);
+}
+
+Loo loo(const Model& model, const Draws& draws, const RunOptions& run) {
+  const DrawSet all(model.design(), draws);
+  const std::vector<double>& weights = model.problem().observed.weights;
+  std::vector<RowScore> scores = importance_scores(model, all, run);
+
+  Loo result;
+  for (int row = 0; row < std::ssize(weights); ++row) {
+    if (weights[row] == 0) continue;
+    result.rows.push_back(row);
+    if (scores[row].pareto_k > pareto_k_limit(all.size())) result.approximated.push_back(row);
+  }
+  const std::vector<LeftOut> approximations =
+      laplace_loo(model.problem(), all, result.approximated, run);
+  for (std::size_t k = 0; k < approximations.size(); ++k) {
+    scores[result.approximated[k]].left_out = approximations[k].log_density;
+    if (!approximations[k].reliable) result.unreliable.push_back(result.approximated[k]);
+  }
+
+  std::vector<double> counted_weights;
+  for (const int row : result.rows) {
+    counted_weights.push_back(weights[row]);
+    result.pointwise.push_back(weights[row] * scores[row].left_out);
+    result.pareto_k.push_back(scores[row].pareto_k);
+    result.elpd += result.pointwise.back();
+    result.effective_parameters += weights[row] * (scores[row].fitted - scores[row].left_out);
+  }
+  result.se = standard_error_of_sum(result.pointwise, counted_weights);
+  return result;
+}
+
+}  // namespace filbert

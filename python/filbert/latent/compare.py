@@ -1,0 +1,131 @@
+"""Ranking fits of one response."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from filbert import _core
+from filbert._column import Floats
+from filbert._sparse import to_scipy
+from filbert.errors import InputError
+from filbert.latent.fit import Fit
+from filbert.latent.model import Model
+
+
+class _Scored:
+    """The rows that a model's likelihood is of."""
+
+    def __init__(self, model: Model) -> None:
+        table, response = model._table, model._response
+        per_row = {name: model._numbers(name) for name in ("trials", "weights", "exposure")}
+        per_row = {name: v if len(v) else np.ones(table.rows) for name, v in per_row.items()}
+        counted = ~np.isnan(response) & np.all([v > 0 for v in per_row.values()], axis=0)
+        self.name, self.given_rows = model.response_name, table.given_rows
+        self.positions = np.flatnonzero(counted) if table.kept is None else table.kept[counted]
+        self.response: Floats = response[counted]
+        self.trials: Floats = per_row["trials"][counted]
+        self.weights: Floats = per_row["weights"][counted]
+
+    def difference(self, other: "_Scored") -> str | None:
+        """Say how two models' data differ, if they do."""
+        sizes = len(self.response), len(other.response)
+        if sizes[0] != sizes[1]:
+            return f"use different rows ({sizes[0]:,} and {sizes[1]:,}). Fit both to the same rows"
+        if self.given_rows == other.given_rows and (self.positions != other.positions).any():
+            return "use different rows. Fit both to the same rows"
+        if (self.response != other.response).any():
+            if self.name == other.name:
+                return "use different rows, or the same in another order. Fit both to one table"
+            return (
+                f"have different responses ({self.name!r} and {other.name!r}), so their densities "
+                'are in different units. For a log response, fit y with family="lognormal"'
+            )
+        for what in ("trials", "weights"):
+            if (getattr(self, what) != getattr(other, what)).any():
+                return f"have different {what}"
+        return None
+
+
+def _same_coefficients(first: Model, second: Model) -> bool:
+    def columns(model: Model) -> set[bytes]:
+        matrix = to_scipy(model._regression.matrix(model._table)).tocsc()
+        matrix.eliminate_zeros()
+        parts = np.split(np.c_[matrix.indices, matrix.data], matrix.indptr[1:-1])
+        return {part.tobytes() for part in parts}
+
+    def estimated(model: Model) -> int:
+        priors = model.priors
+        return sum(not isinstance(priors[name], float) for name in model._design.coefficient_names)
+
+    return estimated(first) == estimated(second) and columns(first) == columns(second)
+
+
+def _obstacle(first: Fit, second: Fit) -> str | None:
+    """Say why two fits cannot be ranked, if they cannot."""
+    if (first.method == "ml") != (second.method == "ml"):
+        return 'are scored differently: "ml" by AIC and the others by loo(). Fit both one way'
+    if difference := _Scored(first.model).difference(_Scored(second.model)):
+        return difference
+    if first._result.reml != second._result.reml:
+        return "have different likelihoods, since only one is by REML. Refit it with reml=False"
+    if first._result.reml and not _same_coefficients(first.model, second.model):
+        return (
+            "are REML fits with different coefficients, so their likelihoods are of different "
+            "residuals. Refit both with reml=False"
+        )
+    return None
+
+
+def _by_aic(fits: list[Fit]) -> pd.DataFrame:
+    table = pd.DataFrame(
+        [(fit.aic, fit.bic, fit.log_likelihood) for fit in fits],
+        columns=["aic", "bic", "log_likelihood"],
+    )
+    table.insert(1, "aic_diff", table["aic"] - table["aic"].min())
+    return table.sort_values("aic", kind="stable")
+
+
+def _by_loo(fits: list[Fit]) -> pd.DataFrame:
+    loos = [fit.loo() for fit in fits]
+    best = max(loos, key=lambda loo: loo.elpd)
+    weights = _Scored(fits[0].model).weights
+    rows = []
+    for loo in loos:
+        gaps = loo.pointwise.to_numpy() - best.pointwise.to_numpy()
+        se_diff = _core.standard_error_of_sum(gaps, weights)
+        rows.append((loo.elpd, loo.se, loo.elpd - best.elpd, se_diff, loo.p_loo))
+    table = pd.DataFrame(rows, columns=["elpd", "se", "elpd_diff", "se_diff", "p_loo"])
+    return table.sort_values("elpd", ascending=False, kind="stable")
+
+
+def compare(fits: Mapping[Any, Fit]) -> pd.DataFrame:
+    """Rank fits of the same rows, with the best first.
+
+    Bayesian fits are ranked by `Fit.loo`: `elpd`, `se` and `p_loo`, with `elpd_diff` from the best
+    and its standard error `se_diff`. Fits by "ml" are ranked by `aic`, with `aic_diff`, `bic` and
+    `log_likelihood`. `converged` repeats each fit's flag.
+
+    Args:
+        fits: The fits by name, as in `{"spatial": fit1, "plain": fit2}`.
+
+    Raises:
+        InputError: The scores cannot be compared. The message says why.
+    """
+    if not isinstance(fits, Mapping) or not fits:
+        raise InputError('compare takes a dict of fits by name, such as {"a": fit1, "b": fit2}.')
+    names: list[Hashable] = list(fits)
+    for name, fit in fits.items():
+        if not isinstance(fit, Fit):
+            raise InputError(
+                f"compare takes fits of fb.Model, but {name!r} is a {type(fit).__name__}."
+            )
+    ordered = list(fits.values())
+    for name, fit in zip(names[1:], ordered[1:], strict=True):
+        if obstacle := _obstacle(ordered[0], fit):
+            raise InputError(f"{names[0]!r} and {name!r} {obstacle}.")
+    table = _by_aic(ordered) if ordered[0].method == "ml" else _by_loo(ordered)
+    table["converged"] = [ordered[place].converged for place in table.index]
+    table.index = pd.Index([names[place] for place in table.index], tupleize_cols=False)
+    return table

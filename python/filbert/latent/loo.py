@@ -1,0 +1,75 @@
+"""Leave-one-out cross-validation of a fit."""
+
+import warnings
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from filbert import _core
+from filbert._display import Displayed, Page, counted
+from filbert._labels import listing
+from filbert.errors import FitWarning
+
+if TYPE_CHECKING:
+    from filbert.latent.fit import Fit
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Loo(Displayed):
+    """Leave-one-out cross-validation, as `Fit.loo` returns it.
+
+    Attributes:
+        elpd: The sum over rows of the log density of each response given all the others.
+        se: Its standard error.
+        p_loo: The effective number of parameters: how much better the fit scores its own data.
+        pointwise: Each row's part of `elpd`. Rows that add nothing to the likelihood are left out.
+        pareto_k: The shape of the tail of each row's importance weights.
+        approximated: The rows where that tail was too heavy, and the Laplace approximation served.
+        unreliable: Those of them that sway the hyperparameters too much for it as well.
+    """
+
+    elpd: float
+    se: float
+    p_loo: float
+    pointwise: "pd.Series[float]"
+    pareto_k: "pd.Series[float]"
+    approximated: pd.Index
+    unreliable: pd.Index
+
+    def _doubts(self) -> list[str]:
+        if self.unreliable.empty:
+            return []
+        return [
+            f"The cross-validation of {counted(len(self.unreliable), 'row')} is unreliable, and "
+            f"likely too good: {listing(self.unreliable)}. Each alone sways the hyperparameters. "
+            "Check them for errors, or refit with their responses missing."
+        ]
+
+    def _page(self) -> Page:
+        facts = {
+            "elpd": f"{self.elpd:.1f} (standard error {self.se:.1f})",
+            "effective parameters": f"{self.p_loo:.1f}",
+        }
+        title = f"Leave-one-out cross-validation of {counted(len(self.pointwise), 'row')}"
+        return Page(title, facts, notes=self._doubts())
+
+
+def cross_validate(fit: "Fit") -> Loo:
+    """Do the work of `Fit.loo`."""
+    joint, index = fit._joint_draws(), fit.model._table.index
+    with fit._running() as run:
+        found = _core.loo(fit.model._core_model, joint, run)
+    rows = index.take(found.rows)
+    loo = Loo(
+        found.elpd,
+        found.se,
+        found.effective_parameters,
+        pd.Series(found.pointwise, rows, name="elpd", copy=True),
+        pd.Series(found.pareto_k, rows, name="pareto_k", copy=True),
+        index.take(found.approximated),
+        index.take(found.unreliable),
+    )
+    for doubt in loo._doubts():
+        warnings.warn(doubt, FitWarning, stacklevel=3)
+    return loo
