@@ -9,6 +9,7 @@ namespace filbert::bindings {
 void bind_support(pybind11::module_& module);
 void bind_values(pybind11::module_& module);
 void bind_families(pybind11::module_& module);
+void bind_terms(pybind11::module_& module);
 void bind_model(pybind11::module_& module);
 void bind_prediction(pybind11::module_& module);
 

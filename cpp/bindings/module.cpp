@@ -5,6 +5,7 @@ PYBIND11_MODULE(FILBERT_MODULE, module) {
   bind_support(module);
   bind_values(module);
   bind_families(module);
+  bind_terms(module);
   bind_model(module);
   bind_prediction(module);
 }

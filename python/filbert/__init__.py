@@ -2,9 +2,25 @@
 
 from filbert.errors import FitError, FitWarning, InputError
 from filbert.latent.compare import compare
+from filbert.graph import Graph
 from filbert.latent.family import Family
 from filbert.latent.model import Model
+from filbert.latent.terms import (
+    Mixture,
+    ar1,
+    bym2,
+    gmrf,
+    icar,
+    iid,
+    known,
+    kron,
+    leroux,
+    matern,
+    rw1,
+    rw2,
+)
 from filbert.loading import load
+from filbert.mesh import Mesh
 from filbert.priors import (
     LKJ,
     Beta,
@@ -26,14 +42,28 @@ __all__ = [
     "FitError",
     "FitWarning",
     "Gamma",
+    "Graph",
     "HalfNormal",
     "HalfStudentT",
     "InputError",
     "LogNormal",
+    "Mesh",
+    "Mixture",
     "Model",
     "Normal",
     "compare",
+    "ar1",
+    "bym2",
+    "gmrf",
+    "icar",
+    "iid",
+    "known",
+    "kron",
+    "leroux",
     "load",
+    "matern",
     "pc_range",
     "pc_sd",
+    "rw1",
+    "rw2",
 ]

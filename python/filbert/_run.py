@@ -1,5 +1,6 @@
 """The options that every long job takes: its seed, its threads and its progress bar."""
 
+import math
 import numbers
 import secrets
 import sys
@@ -22,6 +23,15 @@ def whole_number(value: object, name: str, least: int, most: int = 2**31 - 1) ->
     if not least <= int(value) <= most:
         raise InputError(f"{name} must be between {least:,} and {most:,}, not {value!r}.")
     return int(value)
+
+
+def positive(value: object, name: str, *, or_zero: bool = False) -> float:
+    """Return an option as a finite float above zero, or raise an InputError that names it."""
+    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    number = float(value) if real else math.nan  # type: ignore[arg-type]
+    if not (0 < number < math.inf or (or_zero and number == 0)):
+        raise InputError(f"{name} must be a positive number, not {value!r}.")
+    return number
 
 
 def resolve_seed(seed: int | None) -> int:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from filbert import _core
 from filbert._table import Source, Table
+from filbert.mesh import Mesh
 
 
 class TermSpec(ABC):
@@ -25,7 +26,9 @@ class BoundTerm(ABC):
 
     name: str
     term: "_core.Term"
-    labels: pd.Index  # one for each effect
+    labels: pd.Index  # one for each effect; a field's level is called "vertex"
+    kind: str = "slopes"  # or the function that made it: "rw1", "gmrf"
+    mesh: Mesh | None = None  # of a field, or of a factor that is one
 
     @abstractmethod
     def new_design(self, table: Table) -> tuple[_core.SparseMatrix, "_core.NewLevels"]:

@@ -1,0 +1,67 @@
+"""The separable interaction of two terms."""
+
+from dataclasses import dataclass, replace
+
+from filbert import _core
+from filbert._state import storable
+from filbert._table import Source
+from filbert.errors import InputError
+from filbert.latent.terms.sources import Reader
+from filbert.latent.terms.term import Built, NewRows, Structure, Term, label_pairs, make_term
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Interaction(Structure):
+    """An effect for each pair of the factors' effects."""
+
+    first: Term
+    second: Term
+    kind = "kron"
+
+    def sources(self) -> list[Source]:
+        return [source for term in (self.first, self.second) for source, _ in term.sources()]
+
+    def build(self, reader: Reader) -> tuple[Built, _core.SparseMatrix]:
+        first, outer = self.first.bind(reader.table)
+        second, inner = self.second.bind(reader.table)
+
+        def new_rows(rows: Reader) -> NewRows:
+            outer, down = first.new_design(rows.table)
+            inner, across = second.new_design(rows.table)
+            return _core.row_kronecker(outer, inner), _core.NewLevels(factors=[down, across])
+
+        same = first.name == second.name
+        names = ("first", "second") if same else (first.name, second.name)
+        term = _core.kron(first.term, second.term, names)
+        labels = label_pairs(first.labels, second.labels)
+        stored = Interaction(first.stored(), second.stored())
+        built = Built(term, labels, new_rows, stored, first.mesh or second.mesh)
+        return built, _core.row_kronecker(outer, inner)
+
+
+def kron(
+    a: Term, b: Term, *, name: str | None = None, by: Source = None, replicate: Source = None
+) -> Term:
+    """The separable interaction of two terms, such as space by time.
+
+    It has one `sd` and the other parameters of both, and it sums to zero along each intrinsic
+    factor. Its effects are labelled by pairs.
+
+    Args:
+        a, b: Any terms but `bym2` and `gmrf`.
+        name: By default "a:b".
+        by, replicate: As for `iid`.
+    """
+    for term in (a, b):
+        if not isinstance(term, Term) or term.structure.kind in ("bym2", "gmrf", "slopes"):
+            raise InputError(
+                f"fb.kron takes two terms other than bym2 and gmrf, not {term!r}. In place of "
+                "bym2, use icar, iid or leroux."
+            )
+    # Copies of a factor are copies of the product.
+    copies = [source for source in (a.replicate, b.replicate, replicate) if source is not None]
+    if len(copies) > 1:
+        raise InputError("Give replicate= once, to fb.kron itself. It may list several columns.")
+    structure = Interaction(replace(a, replicate=None), replace(b, replicate=None))
+    return make_term(structure, f"{a.name}:{b.name}", name, by, next(iter(copies), None))
