@@ -186,6 +186,11 @@ void keeps_the_better_ordering() {
         "a worse proposal is tried and dropped");
   check(SymbolicFactor(precision_on(100, lattice(10)), natural).size() == 100 && calls == 1,
         "a thin factor asks for no proposal");
+  if (const filbert::Ordering metis = filbert::nested_dissection()) {
+    const SparseMatrix grid = precision_on(400 * 400, lattice(400));
+    check(SymbolicFactor(grid, metis).flops() < SymbolicFactor(grid).flops(),
+          "METIS wins on a grid");
+  }
   const filbert::Ordering repeats = [](const SparseMatrix& graph) {
     return std::vector<int>(graph.rows);
   };

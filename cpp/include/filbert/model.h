@@ -32,7 +32,8 @@ struct ModelSpec {
   std::vector<double> weights;   // each multiplies its row's log likelihood
   // By parameter name; "coefficients" covers those without a key of their own.
   std::map<std::string, Prior> priors;
-  Ordering ordering;  // optional; tried when it may pay, and only while the design is built
+  // May be empty. It is tried when it may pay, and only while the design is built.
+  Ordering ordering = nested_dissection();
 };
 
 // Everything in a model but the response: checked, ordered and analysed once. It is immutable, and

@@ -31,8 +31,12 @@ struct SparseMatrix {
   [[nodiscard]] int find(int row, int column) const;
 };
 
-// Proposes a fill-reducing order, such as METIS's nested dissection. It gets a graph with each edge
-// in both directions and no loops, and returns the node to eliminate first, second, and so on.
+// Proposes a fill-reducing order, such as METIS's nested dissection. It gets a graph with some
+// edges, each in both directions, and no loops, and returns the node to eliminate first, second,
+// and so on.
 using Ordering = std::function<std::vector<int>(const SparseMatrix& adjacency)>;
+
+// METIS's ordering, or an empty one if the library was built without METIS.
+Ordering nested_dissection();
 
 }  // namespace filbert
