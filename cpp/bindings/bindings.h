@@ -7,6 +7,7 @@
 namespace filbert::bindings {
 
 void bind_support(pybind11::module_& module);
+void bind_tree(pybind11::module_& module);
 void bind_values(pybind11::module_& module);
 void bind_families(pybind11::module_& module);
 void bind_terms(pybind11::module_& module);

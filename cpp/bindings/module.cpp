@@ -3,6 +3,7 @@
 PYBIND11_MODULE(FILBERT_MODULE, module) {
   using namespace filbert::bindings;
   bind_support(module);
+  bind_tree(module);
   bind_values(module);
   bind_families(module);
   bind_terms(module);

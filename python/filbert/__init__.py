@@ -33,6 +33,9 @@ from filbert.priors import (
     pc_range,
     pc_sd,
 )
+from filbert.tree.fit import TreeFit
+from filbert.tree.hierarchy import Tree
+from filbert.tree.model import TreeModel
 
 __all__ = [
     "LKJ",
@@ -60,6 +63,9 @@ __all__ = [
     "known",
     "kron",
     "leroux",
+    "Tree",
+    "TreeFit",
+    "TreeModel",
     "load",
     "matern",
     "pc_range",

@@ -261,3 +261,46 @@ def level_design(codes: ArrayLike, levels: int, /) -> SparseMatrix: ...
 def interpolation_design(values: ArrayLike, knots: ArrayLike, period: float, /) -> SparseMatrix: ...
 def row_kronecker(first: SparseMatrix, second: SparseMatrix, /) -> SparseMatrix: ...
 def scale_rows(design: SparseMatrix, by: ArrayLike, /) -> SparseMatrix: ...
+# The tree model
+
+class MatchedSets:
+    def __init__(self, outcome: ArrayLike, controls: ArrayLike, /) -> None: ...
+
+class TreeModel:
+    def __init__(
+        self,
+        parent: ArrayLike,
+        level: ArrayLike,
+        a: list[float],
+        b: list[float],
+        sets: MatchedSets,
+        exposures: list[tuple[str, NDArray[np.float64]]],
+        covariates: list[tuple[str, NDArray[np.float64]]],
+        event: ArrayLike,
+        standardize: bool,
+        /,
+    ) -> None: ...
+    def fit(
+        self,
+        run: RunOptions,
+        restarts: int | None,
+        init: dict[str, NDArray[np.float64]] | None,
+        tol: float,
+        max_iter: int,
+        tau: list[float],
+        omega: list[float],
+        update_hyper: bool,
+        draws: int | None,
+    ) -> dict[str, Any]: ...
+    def update(
+        self, state: dict[str, NDArray[np.float64]], update_hyper: bool, run: RunOptions, /
+    ) -> dict[str, Any]: ...
+    def outcome(self) -> NDArray[np.int32]: ...
+    def controls(self) -> NDArray[np.int32]: ...
+    def set_counts(self) -> NDArray[np.int64]: ...
+    def scale(self) -> NDArray[np.float64]: ...
+    def differences(self) -> NDArray[np.float64]: ...
+
+def same_group(
+    parent: ArrayLike, groupings: ArrayLike, nodes: ArrayLike, run: RunOptions, /
+) -> NDArray[np.float64]: ...

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "filbert/run_options.h"
+#include "filbert/tree_fit.h"
+
+// Logistic regression on many outcomes that a tree relates (MOReTreeS: Thomas, Trippa, Parmigiani
+// and Dominici, JASA 2020).
+//
+// An outcome's K exposure effects are the sum of s_u * gamma_u over its ancestors u, itself
+// included, and its m covariate effects are the sum of zeta_u. With f the level of u,
+//   s_u ~ Bernoulli(rho_f), rho_f ~ Beta(a_f, b_f),
+//   gamma_u ~ Normal(0, tau_f I), zeta_u ~ Normal(0, omega_f I).
+// The data are matched sets of one case and its controls, under the conditional logistic
+// likelihood. An unmatched binary outcome is a pair whose control is all zeros.
+
+namespace filbert {
+
+namespace tree {
+struct Problem;
+}
+
+// The nodes and their prior.
+struct OutcomeTree {
+  std::vector<int> parent;  // by node: an earlier node, or -1 for a root
+  std::vector<int> level;   // by node, from 0
+  std::vector<double> a;    // by level
+  std::vector<double> b;
+};
+
+// A view of one column. Row i is values[i * stride].
+struct TreeColumn {
+  std::string name;
+  std::span<const double> values;
+  std::size_t stride = 1;
+};
+
+// The columns have one row for each control, set after set: its case's value minus its own.
+struct TreeData {
+  std::vector<int> outcome;   // by set: its node
+  std::vector<int> controls;  // by set: how many it has; empty if every set is a pair
+  std::vector<TreeColumn> exposures;
+  std::vector<TreeColumn> covariates;
+  // By row, for unmatched binary outcomes: 0 where the event did not happen. Otherwise empty.
+  std::span<const std::uint8_t> event;
+  // Whether the priors apply to each column divided by its root mean square, or to the column.
+  bool standardize = true;
+};
+
+struct TreeOptions {
+  RunOptions run;
+  // Searches from random starts, after the first ascent. Small trees get more by default.
+  std::optional<int> restarts;
+  // Where the first ascent starts. Its covariate arrays and `omega` may be empty.
+  std::optional<TreeState> init;
+  double tol = 1e-6;   // an ascent stops when a pass over the rows adds less to the ELBO
+  int max_iter = 500;  // passes in one ascent
+  // By level: starting values, or fixed ones without `update_hyper`. Empty means those of `init`,
+  // or else the inverse of the columns' mean square, which is 1 after standardising.
+  std::vector<double> tau;
+  std::vector<double> omega;
+  bool update_hyper = true;
+  // Groupings to average over. Small trees get more by default.
+  std::optional<int> draws;
+};
+
+// The logistic bound at a state, and the variances that suit that state best.
+struct TreeUpdate {
+  double elbo = 0;
+  std::vector<double> eta;    // by row: the root mean square of its linear predictor
+  std::vector<double> g_eta;  // tanh(eta / 2) / (4 eta)
+  std::vector<double> tau;
+  std::vector<double> omega;
+};
+
+// Immutable, cheap to copy, and safe to fit from several threads at once.
+class TreeModel {
+ public:
+  // Copies the columns. Throws InputError if a value is not finite or a column is all zeros.
+  TreeModel(OutcomeTree tree, TreeData data);
+
+  TreeFit fit(const TreeOptions& options = {}) const;
+  TreeUpdate update(const TreeState& state, bool update_hyper, const RunOptions& run = {}) const;
+
+  const std::vector<int>& outcome() const;
+  const std::vector<int>& controls() const;
+  // By node: the number of sets at or below it.
+  const std::vector<std::int64_t>& set_counts() const;
+  // By column, exposures first: what standardising divides it by.
+  const std::vector<double>& scale() const;
+  // The columns as a matrix in row-major order, negated where `event` was 0.
+  std::vector<double> differences() const;
+
+ private:
+  std::shared_ptr<const tree::Problem> problem_;
+};
+
+}  // namespace filbert

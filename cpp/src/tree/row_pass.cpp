@@ -1,0 +1,121 @@
+#include "tree/row_pass.h"
+
+#include <cstddef>
+#include <numeric>
+#include <span>
+
+#include "support/parallel.h"
+#include "tree/tile_likelihood.h"
+
+namespace filbert::tree {
+namespace {
+
+// Tasks are cut by the data alone, so sums do not depend on the number of threads.
+constexpr std::size_t kTilesInTask = 256;
+
+// Sums in the user's units. The last row of an expansion holds the gradient.
+struct RawSums {
+  double& value;
+  Block expansion;
+  Block bound;
+};
+
+void set_coefficients(const Problem& problem, const Coefficients& at, int node,
+                      TileLikelihood& likelihood) {
+  const std::vector<double>& scale = problem.rows.scale();
+  for (int i = 0; i < problem.shape.columns(); ++i) {
+    likelihood.mean(0, i) = at.mean[node](0, i) / scale[i];
+    for (int k = 0; at.covariance && k <= i; ++k) {
+      likelihood.covariance(i, k) = (*at.covariance)[node](i, k) / (scale[i] * scale[k]);
+    }
+  }
+}
+
+void standardize_lower(const Block& matrix, std::span<const double> scale) {
+  for (int i = 0; i < matrix.rows; ++i) {
+    for (int k = 0; k <= i; ++k) matrix(k, i) = matrix(i, k) /= scale[i] * scale[k];
+  }
+}
+
+void finish_expansion(const RawSums& sums, std::span<const double> scale, const double* mean) {
+  const int d = static_cast<int>(scale.size());
+  const Block& expansion = sums.expansion;
+  standardize_lower(expansion.corner(d), scale);
+  standardize_lower(sums.bound, scale);
+  for (int i = 0; i < d; ++i) {
+    expansion(i, d) = expansion(d, i) = expansion(d, i) / scale[i] + dot(expansion.row(i), mean, d);
+  }
+}
+
+}  // namespace
+
+Coefficients::Coefficients(const Problem& problem, bool uncertain)
+    : mean(problem.tree.size() + 1, 1, problem.shape.columns()) {
+  const int d = problem.shape.columns();
+  if (uncertain) covariance.emplace(problem.tree.size() + 1, d, d);
+}
+
+RowSums::RowSums(const Problem& problem, bool uncertain)
+    : value(problem.tree.size()),
+      expansion(value.size(), problem.shape.columns() + 1, problem.shape.columns() + 1) {
+  if (uncertain) bound.emplace(value.size(), problem.shape.columns(), problem.shape.columns());
+}
+
+RowSums pass_over_rows(const Problem& problem, const Coefficients& at, const Job& job,
+                       const std::vector<bool>& skipped) {
+  const bool uncertain = at.covariance.has_value();
+  const int d = problem.shape.columns();
+  const std::span<const Tile> tiles = problem.rows.tiles();
+  RowSums sums(problem, uncertain);
+  const auto of_node = [&](int node) {
+    return RawSums{sums.value[node], sums.expansion[node],
+                   uncertain ? (*sums.bound)[node] : Block{}};
+  };
+
+  // A task's first node may have begun in an earlier task, so its sums are kept apart.
+  const std::size_t tasks = (tiles.size() + kTilesInTask - 1) / kTilesInTask;
+  std::vector<double> first_values(tasks);
+  const Blocks first_expansions(tasks, d + 1, d + 1);
+  const Blocks first_bounds(tasks, d, d);
+  parallel_for(static_cast<std::int64_t>(tasks), job.threads, [&](std::int64_t task, int) {
+    const auto rest = tiles.subspan(task * kTilesInTask);
+    const RawSums first{first_values[task], first_expansions[task], first_bounds[task]};
+    TileLikelihood likelihood(problem.shape, uncertain);
+    int node = -1;
+    for (const Tile& tile : rest.first(std::min(rest.size(), kTilesInTask))) {
+      if (!skipped.empty() && skipped[tile.node]) continue;
+      job.progress.advance(0);
+      if (tile.node != node) set_coefficients(problem, at, node = tile.node, likelihood);
+      const RawSums out = node == rest.front().node ? first : of_node(node);
+      out.value += likelihood.add_tile(tile, {out.expansion.row(d), out.expansion, out.bound});
+    }
+  });
+  for (std::size_t task = 0; task < tasks; ++task) {
+    const RawSums out = of_node(tiles[task * kTilesInTask].node);
+    out.value += first_values[task];
+    add(out.expansion, first_expansions[task]);
+    add(out.bound, first_bounds[task]);
+  }
+
+  for (int node = 0; node < problem.tree.size(); ++node) {
+    finish_expansion(of_node(node), problem.rows.scale(), at.mean[node].data);
+  }
+  sums.total = std::accumulate(sums.value.begin(), sums.value.end(), 0.0);
+  return sums;
+}
+
+void use_bound_as_expansion(const Problem& problem, const Coefficients& at, RowSums& sums) {
+  const int d = problem.shape.columns();
+  for (int node = 0; node < problem.tree.size(); ++node) {
+    const Block expansion = sums.expansion[node];
+    const Block bound = (*sums.bound)[node];
+    const double* mean = at.mean[node].data;
+    for (int i = 0; i < d; ++i) {
+      expansion(d, i) += dot(bound.row(i), mean, d) - dot(expansion.row(i), mean, d);
+      expansion(i, d) = expansion(d, i);
+      std::copy_n(bound.row(i), d, expansion.row(i));
+    }
+  }
+}
+
+}  // namespace filbert::tree

@@ -1,0 +1,136 @@
+#include "tree/rows.h"
+
+#include <cmath>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "filbert/errors.h"
+#include "support/memory.h"
+#include "support/text.h"
+
+namespace filbert::tree {
+namespace {
+
+// Sums of squares and their inverses must stay far inside the range of a double.
+constexpr double kLargestMeanSquare = 1e120;
+constexpr int kMostColumns = 1000;
+
+void check_sizes(std::span<const TreeColumn> columns, std::size_t events, std::int64_t rows) {
+  const auto count = static_cast<std::size_t>(rows);
+  for (const TreeColumn& column : columns) {
+    if (column.values.size() > (count - 1) * column.stride) continue;
+    throw InputError(text("Column '", column.name, "' has fewer than ", rows, " rows."));
+  }
+  if (events != 0 && events != count) {
+    throw InputError(text("The response has ", events, " rows, but the data have ", rows, "."));
+  }
+}
+
+// Says why a column's mean square cannot be used.
+[[noreturn]] void refuse_column(const TreeColumn& column, std::int64_t rows) {
+  std::vector<std::int64_t> broken;
+  bool varies = false;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const double value = column.values[row * column.stride];
+    if (!std::isfinite(value)) broken.push_back(row);
+    varies = varies || value != 0;
+  }
+  const std::string name = text("Column '", column.name, "'");
+  if (!broken.empty()) {
+    throw InputError(text(name, " is missing or infinite in rows ", listed(broken),
+                          " (counting from 0). Fill those rows in or leave them out."));
+  }
+  if (varies) throw InputError(text(name, " is too large or too small to square. Rescale it."));
+  throw InputError(text(name, " never varies within a matched set (as given to the model, it is ",
+                        "all zeros), so the data say nothing about its effect. Leave it out."));
+}
+
+}  // namespace
+
+Rows::Rows(TreeData data, int nodes)
+    : shape_{static_cast<int>(data.exposures.size()), static_cast<int>(data.covariates.size())},
+      outcome_(std::move(data.outcome)),
+      controls_(std::move(data.controls)),
+      runs_(nodes) {
+  if (shape_.exposures == 0) throw InputError("The model needs at least one exposure.");
+  if (shape_.columns() > kMostColumns) {
+    throw InputError(text("The model has ", shape_.columns(), " exposures and covariates, but ",
+                          kMostColumns, " is the most that a tree model takes."));
+  }
+  std::vector<TreeColumn> columns = std::move(data.exposures);
+  columns.insert(columns.end(), data.covariates.begin(), data.covariates.end());
+  count_sets();
+  check_sizes(columns, data.event.size(), size_);
+  make_tiles();
+  for_each_row([&](std::int64_t row, int, const Block& values) {
+    const double sign = data.event.empty() || data.event[row] != 0 ? 1 : -1;
+    for (int k = 0; k < values.rows; ++k) {
+      values(k, 0) = sign * columns[k].values[row * columns[k].stride];
+    }
+  });
+  measure(columns, data.standardize);
+}
+
+void Rows::count_sets() {
+  if (outcome_.empty()) throw InputError("The data have no rows.");
+  if (outcome_.size() > std::numeric_limits<int>::max()) {
+    throw InputError("The data have more than 2,147,483,647 matched sets.");
+  }
+  if (!controls_.empty() && controls_.size() != outcome_.size()) {
+    throw InputError("`controls` needs one count for each matched set.");
+  }
+  for (std::size_t set = 0; set < outcome_.size(); ++set) {
+    const int node = outcome_[set];
+    const int controls = controls_of(set);
+    if (node < 0 || node >= std::ssize(runs_) || controls < 1) {
+      throw InputError(text("Set ", set, " needs a control, and an outcome that is in the tree."));
+    }
+    auto run = std::ranges::find(runs_[node], controls, &Run::controls);
+    if (run == runs_[node].end()) run = runs_[node].insert(run, {.controls = controls});
+    ++run->sets;
+    size_ += controls;
+  }
+}
+
+void Rows::make_tiles() {
+  const auto size_of = [](const Block& values) {
+    return static_cast<std::size_t>(values.rows) * values.stride;
+  };
+  std::size_t total = 0;
+  for (int node = 0; node < std::ssize(runs_); ++node) {
+    std::ranges::sort(runs_[node], {}, &Run::controls);
+    for (Run& run : runs_[node]) {
+      run.first_tile = tiles_.size();
+      for (int left = run.sets; left > 0; left -= Tile::kMostSets) {
+        const int sets = std::min(left, Tile::kMostSets);
+        const Block values{nullptr, run.controls * shape_.columns(), padded(sets), padded(sets)};
+        tiles_.push_back({node, run.controls, sets, values});
+        total += size_of(values);
+      }
+    }
+  }
+  require_memory(static_cast<double>(total) * sizeof(double), "The model's copy of the data");
+  storage_ = std::make_unique<double[]>(total);
+  double* next = storage_.get();
+  for (Tile& tile : tiles_) tile.values.data = std::exchange(next, next + size_of(tile.values));
+}
+
+void Rows::measure(std::span<const TreeColumn> columns, bool standardize) {
+  std::vector<double> squares(columns.size());
+  for (const Tile& tile : tiles_) {
+    for (int i = 0; i < tile.values.rows; ++i) {
+      squares[i % columns.size()] += dot(tile.values.row(i), tile.values.row(i), tile.sets);
+    }
+  }
+  for (std::size_t k = 0; k < columns.size(); ++k) {
+    const double mean = squares[k] / static_cast<double>(size_);
+    if (!(mean < kLargestMeanSquare && mean > 1 / kLargestMeanSquare)) {
+      refuse_column(columns[k], size_);
+    }
+    scale_.push_back(standardize ? std::sqrt(mean) : 1);
+    mean_square_.push_back(standardize ? 1 : mean);
+  }
+}
+
+}  // namespace filbert::tree

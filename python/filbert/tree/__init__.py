@@ -1,0 +1,1 @@
+"""Logistic regression on many outcomes that a tree relates (MOReTreeS)."""
