@@ -27,6 +27,9 @@ if(MSVC)
 else()
   # These let loops vectorise and keep NaN, infinity and subnormals, which -ffast-math would not.
   set(options -Wall -Wextra -Wpedantic -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+  if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(APPEND options -Wno-subobject-linkage)  # it mistakes the included sources for headers
+  endif()
   # A parent project without a build type should not get an unoptimised library.
   list(APPEND options $<$<CONFIG:>:-O3>)
   list(APPEND definitions $<$<CONFIG:>:NDEBUG>)
