@@ -9,4 +9,5 @@ PYBIND11_MODULE(FILBERT_MODULE, module) {
   bind_terms(module);
   bind_model(module);
   bind_prediction(module);
+  bind_fit(module);
 }

@@ -75,6 +75,7 @@ struct EffectMarginals {
 struct Approximation {
   std::vector<double> points;  // point, theta
   std::vector<double> weights;
+  std::vector<double> samples;       // kNested: more finely spread values of theta, of equal weight
   std::vector<double> coefficients;  // their estimates
   std::vector<double> parameters;    // Design::parameter_names(), at the mode
   std::vector<double> latent;        // the posterior mean, or for kMl the conditional mode

@@ -1,6 +1,7 @@
 #include "latent/coefficient_prior.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "filbert/errors.h"
 #include "latent/orthonormal.h"
@@ -74,7 +75,7 @@ CoefficientPrior::CoefficientPrior(const Design::Structure& structure,
                    scratch);
     fixed.add_transposed(first, weights.subspan(first, count), as_span(mean));
   });
-  const double total = as_const_vector(weights).sum();
+  const double total = std::reduce(weights.begin(), weights.end());
   precision /= total;
   mean *= level / total;
   // A column that vanishes on the observed rows may hold rounding error there.

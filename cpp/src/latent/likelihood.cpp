@@ -58,7 +58,7 @@ double Likelihood::kernel(std::span<const double> eta, std::span<const double> p
     problem_.family().kernel(rows(first, count), eta.subspan(first, count), parameters, block);
     for (const auto part : {block.value, block.first, block.second, block.third})
       weigh(first, part);
-    return as_vector(block.value).sum();
+    return std::reduce(block.value.begin(), block.value.end());
   });
 }
 
@@ -97,7 +97,7 @@ double Likelihood::slope(std::span<const double> eta, std::span<const double> pa
     for (int i = 0; i < count; ++i)
       value[i] += moves[first + i] * slope[i] + 0.5 * variances[first + i] * curvature[i];
     weigh(first, block.value);
-    return as_vector(block.value).sum();
+    return std::reduce(block.value.begin(), block.value.end());
   });
 }
 

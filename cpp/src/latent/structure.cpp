@@ -208,6 +208,29 @@ void Design::Structure::report_coefficients(std::span<const double> working,
   add_combinations(1, to_coefficients, as_const_vector(working), as_vector(result));
 }
 
+Matrix Design::Structure::to_working(const MatrixView& reported) const {
+  // Back substitution: T is triangular once its columns are put in the order of X's.
+  Matrix working = Matrix::Zero(fixed.size(), reported.cols());
+  for (int j = fixed.size() - 1; j >= 0; --j) {
+    const int index = fixed.working_index(j);
+    const Matrix known = times(Matrix(fixed.transform().row(j)), working);
+    working.row(index) = (reported.row(estimated[j]) - known) / fixed.transform()(j, index);
+  }
+  return working;
+}
+
+void Design::Structure::report_effects(int first, std::span<const double> u,
+                                       std::span<const double> coefficients,
+                                       std::span<double> result) const {
+  std::ranges::fill(result, 0.0);
+  effects.add_product(first, u, result);
+  for (int k = 0; lines.entries() > 0 && k < std::ssize(result); ++k) {
+    for (int at = lines.starts[first + k]; at < lines.starts[first + k + 1]; ++at) {
+      result[k] += lines.values[at] * coefficients[lines.indices[at]];
+    }
+  }
+}
+
 Design::Design(ModelSpec spec) : structure_(std::make_shared<const Structure>(std::move(spec))) {}
 
 const ModelSpec& Design::spec() const { return structure_->spec; }
@@ -223,16 +246,8 @@ const std::vector<std::string>& Design::parameter_names() const {
 
 void term_effects(const Design& design, int term, std::span<const double> latent,
                   std::span<const double> coefficients, std::span<double> effects) {
-  const Design::Structure& structure = design.structure();
-  const int first = structure.offsets.at(term).effects;
-  std::ranges::fill(effects, 0.0);
-  structure.effects.add_product(first, latent, effects);
-  const SparseMatrix& lines = structure.lines;
-  for (int effect = 0; lines.entries() > 0 && effect < std::ssize(effects); ++effect) {
-    for (int at = lines.starts[first + effect]; at < lines.starts[first + effect + 1]; ++at) {
-      effects[effect] += lines.values[at] * coefficients[lines.indices[at]];
-    }
-  }
+  design.structure().report_effects(design.structure().offsets.at(term).effects, latent,
+                                    coefficients, effects);
 }
 
 }  // namespace filbert

@@ -40,6 +40,11 @@ struct Design::Structure {
 
   // The coefficients that users see, from the working ones.
   void report_coefficients(std::span<const double> working, std::span<double> result) const;
+  // The inverse of `to_coefficients`, for each column. It ignores the rows of fixed coefficients.
+  [[nodiscard]] Matrix to_working(const MatrixView& reported) const;
+  // The effects from `first`, counted over all terms, given u and the reported coefficients.
+  void report_effects(int first, std::span<const double> u, std::span<const double> coefficients,
+                      std::span<double> result) const;
   // The user's prior for a coefficient, if there is one.
   [[nodiscard]] const Prior* coefficient_prior(int coefficient) const;
 

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "inference/conditional_marginals.h"
+#include "inference/frame.h"
+#include "inference/job.h"
+#include "inference/maximise.h"
+
+namespace filbert {
+
+// The Laplace posterior at one theta.
+struct DesignPoint {
+  Vector theta;
+  double value = 0;  // minus infinity if theta is impossible
+  Vector gradient;
+  std::optional<ConditionalMarginals> marginals;
+};
+
+// Evaluates design points and keeps them. The first is the pilot's mode.
+class DesignPoints {
+ public:
+  DesignPoints(Job& job, const Maximum& mode);
+
+  // Evaluates each column, and returns the points in the same order. Neighbours should come
+  // together, since each solve starts from the last.
+  std::vector<const DesignPoint*> add(const Matrix& thetas);
+  [[nodiscard]] const std::deque<DesignPoint>& all() const { return points_; }
+
+ private:
+  Job& job_;
+  // A fixed number of evaluators share the points, so warm starts do not depend on the threads.
+  std::vector<std::unique_ptr<Laplace>> lanes_;
+  std::deque<DesignPoint> points_;
+};
+
+// The posterior of theta twice over: finely, for its own summaries, and at a few design points, for
+// the mixture that is the posterior of x.
+struct Integration {
+  Cloud cloud;  // its mass is the evidence
+  std::vector<const DesignPoint*> points;
+  std::vector<double> weights;
+};
+
+// For one or two hyperparameters: a grid that grows for as long as the density matters.
+Integration integrate_on_grid(DesignPoints& points, const Frame& frame);
+
+// Evaluates a point on either side of the mode along each axis. True if the posterior is close to
+// normal there.
+bool probe_axes(DesignPoints& points, const Frame& frame);
+// From those points and a surrogate fitted to them. If `adapt`, it adds points drawn from the
+// surrogate and refits it, until it foretells their values.
+Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, bool adapt);
+
+}  // namespace filbert

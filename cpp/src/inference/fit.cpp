@@ -1,0 +1,95 @@
+#include "filbert/fit.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "filbert/errors.h"
+#include "inference/identifiability.h"
+#include "inference/job.h"
+#include "support/parallel.h"
+#include "support/text.h"
+
+namespace filbert {
+namespace {
+
+void check_options(const FitOptions& options) {
+  if (options.draws < 1 || options.chains < 1 || options.max_depth < 1 ||
+      options.warmup.value_or(0) < 0) {
+    throw InputError("draws, chains and max_depth must be at least 1, and warmup at least 0.");
+  }
+  if (!(options.target_accept > 0 && options.target_accept < 1))
+    throw InputError("target_accept must be between 0 and 1.");
+  if (const double step = options.step_size.value_or(1); !(step > 0 && std::isfinite(step))) {
+    throw InputError("step_size must be positive and finite.");
+  }
+}
+
+void hear_objections(Job& job) {
+  const Design::Structure& structure = job.problem.structure;
+  const std::span<const double> parameters = job.fit.approximation.parameters;
+  for (int term = 0; term < structure.term_count(); ++term) {
+    const ModelTerm& own = structure.spec.terms[term];
+    const auto objection = own.term->objection(parameters.subspan(
+        structure.offsets[term].parameters, structure.layout(term).parameters.size()));
+    if (objection) job.note(text("The term '", own.name, "': ", *objection));
+  }
+}
+
+void check_finite(const Fit& fit) {
+  for (std::size_t k = 0; k < fit.names.size(); ++k) {
+    if (std::isfinite(fit.summary[k].mean) && !std::isinf(fit.summary[k].sd)) continue;
+    throw FitError(text("The estimate of '", fit.names[k],
+                        "' is not finite. Check the scale of the data and the priors."));
+  }
+}
+
+}  // namespace
+
+Job::Job(const Model& model, const FitOptions& options)
+    : problem(model.problem()),
+      options(options),
+      threads(resolve_threads(options.run.threads)),
+      progress(options.run.progress),
+      laplace(problem, options.newton, threads, &progress) {
+  fit.method = options.method;
+  fit.names = problem.structure.coefficient_names;
+  for (std::string& name : model.hyper_names()) fit.names.push_back(std::move(name));
+}
+
+bool Job::heavy() const {
+  return problem.structure.gaussian->symbolic.flops() > 1e8 || problem.structure.rows() > 200'000;
+}
+
+std::vector<double> Job::parameters_at(const Vector& theta) const {
+  std::vector<double> values(problem.hyper.all().size());
+  problem.hyper.constrain(as_span(theta), values);
+  return values;
+}
+
+bool Fit::converged() const { return std::ranges::none_of(findings, &Finding::serious); }
+
+Fit fit(const Model& model, const FitOptions& options) {
+  check_options(options);
+  Job job(model, options);
+  check_identifiability(job);
+  switch (options.method) {
+    case Method::kNuts:
+      fit_nuts(job);
+      break;
+    case Method::kNested:
+      fit_nested(job);
+      break;
+    case Method::kMode:
+      fit_mode(job);
+      break;
+    case Method::kMl:
+      fit_ml(job);
+      break;
+  }
+  hear_objections(job);
+  check_finite(job.fit);
+  return std::move(job.fit);
+}
+
+}  // namespace filbert

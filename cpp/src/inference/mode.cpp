@@ -1,0 +1,23 @@
+#include <array>
+
+#include "inference/conditional_marginals.h"
+#include "inference/job.h"
+#include "inference/pilot.h"
+#include "inference/wald.h"
+#include "support/special.h"
+
+namespace filbert {
+
+void fit_mode(Job& job) {
+  const Maximum mode = run_pilot(job, job.heavy() ? 0.02 : 1e-3, true);
+  const ConditionalMarginals marginals(job.laplace, job.options.summarise_effects);
+  record_mixture(job, std::array{&marginals}, std::array{mode.point}, std::array{1.0});
+  record_wald_hyperparameters(job, mode, [](const Vector& theta) { return theta; });
+
+  DenseCholesky curvature;
+  curvature.factorize(mode.curvature);
+  job.fit.log_evidence =
+      mode.value + 0.5 * (job.problem.hyper.size() * kLogTwoPi - curvature.log_determinant());
+}
+
+}  // namespace filbert

@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "inference/design_points.h"
+#include "inference/pilot.h"
+
+namespace filbert {
+namespace {
+
+constexpr int kLanes = 4;
+constexpr int kMostGridDimensions = 2;
+constexpr int kThetaSamples = 4000;
+constexpr double kNegligibleWeight = 1e-5;
+
+Summary summarise_weighted(const Vector& values, const Vector& weights) {
+  Summary summary;
+  summary.mean = values.dot(weights);
+  summary.sd = std::sqrt((values.array() - summary.mean).square().matrix().dot(weights));
+  std::vector<std::pair<double, double>> sorted(values.size());
+  for (Eigen::Index k = 0; k < values.size(); ++k) sorted[k] = {values[k], weights[k]};
+  std::ranges::sort(sorted);
+  const auto quantile = [&](double probability) {
+    double passed = 0.5 * sorted[0].second;
+    for (std::size_t k = 1; k < sorted.size(); ++k) {
+      const double gap = 0.5 * (sorted[k - 1].second + sorted[k].second);
+      if (passed + gap > probability)
+        return std::lerp(sorted[k - 1].first, sorted[k].first,
+                         std::max(0.0, probability - passed) / gap);
+      passed += gap;
+    }
+    return sorted.back().first;
+  };
+  summary.lower = quantile(0.025);
+  summary.median = quantile(0.5);
+  summary.upper = quantile(0.975);
+  return summary;
+}
+
+void record_hyperparameters(Job& job, const Cloud& cloud) {
+  const Hyperparameters& hyper = job.problem.hyper;
+  Matrix values(hyper.all().size(), cloud.points.cols());
+  for (Eigen::Index k = 0; k < values.cols(); ++k)
+    hyper.constrain(as_span(cloud.points.col(k)), as_span(values.col(k)));
+  for (const int parameter : hyper.free())
+    job.fit.summary.push_back(summarise_weighted(values.row(parameter), cloud.weights));
+  job.fit.approximation.samples = to_std(cloud.resample(kThetaSamples));
+  job.fit.log_evidence = cloud.log_mass;
+}
+
+Integration integrate(DesignPoints& points, const Frame& frame) {
+  if (frame.size() == 0) {
+    const DesignPoint& only = points.all().front();
+    return {Cloud(Matrix(0, 1), Vector::Constant(1, only.value)), {&only}, {1.0}};
+  }
+  const bool normal = probe_axes(points, frame);
+  return normal || frame.size() > kMostGridDimensions
+             ? integrate_by_surrogate(points, frame, !normal)
+             : integrate_on_grid(points, frame);
+}
+
+}  // namespace
+
+DesignPoints::DesignPoints(Job& job, const Maximum& mode) : job_(job) {
+  points_.push_back({mode.point, mode.value, mode.gradient,
+                     ConditionalMarginals(job.laplace, job.options.summarise_effects)});
+  // A heavy model has only the job's own evaluator, with the threads inside it.
+  for (int lane = 1; lane < kLanes && !job.heavy() && mode.point.size() > 0; ++lane) {
+    lanes_.push_back(std::make_unique<Laplace>(job.problem, job.options.newton, 1, &job.progress));
+    lanes_.back()->finder.start_from(job.laplace.mode().x);
+  }
+}
+
+std::vector<const DesignPoint*> DesignPoints::add(const Matrix& thetas) {
+  const std::size_t first = points_.size();
+  points_.resize(first + thetas.cols());
+  const auto lanes = std::ssize(lanes_) + 1;
+  job_.progress.run(lanes, job_.threads, [&](std::int64_t lane, int) {
+    Laplace& laplace = lane == 0 ? job_.laplace : *lanes_[lane - 1];
+    for (Eigen::Index k = lane * thetas.cols() / lanes; k < (lane + 1) * thetas.cols() / lanes;
+         ++k) {
+      DesignPoint& point = points_[first + k];
+      point.gradient = point.theta = thetas.col(k);
+      point.value = laplace.log_density(as_span(point.theta), as_span(point.gradient));
+      if (std::isfinite(point.value))
+        point.marginals.emplace(laplace, job_.options.summarise_effects);
+      job_.progress.advance();
+    }
+  });
+  std::vector<const DesignPoint*> added;
+  for (std::size_t k = first; k < points_.size(); ++k) added.push_back(&points_[k]);
+  return added;
+}
+
+void fit_nested(Job& job) {
+  const Maximum mode = run_pilot(job, job.heavy() ? 0.1 : 0.02, true);
+  job.progress.begin("Integrating");
+  DesignPoints points(job, mode);
+  const Integration integration = integrate(points, Frame(mode.point, mode.covariance()));
+
+  std::vector<const ConditionalMarginals*> components;
+  std::vector<Vector> thetas;
+  std::vector<double> weights;
+  for (std::size_t k = 0; k < integration.points.size(); ++k) {
+    const DesignPoint& point = *integration.points[k];
+    if (!point.marginals || integration.weights[k] < kNegligibleWeight) continue;
+    components.push_back(&*point.marginals);
+    thetas.push_back(point.theta);
+    weights.push_back(integration.weights[k]);
+  }
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (double& weight : weights) weight /= total;
+  record_mixture(job, components, thetas, weights);
+  record_hyperparameters(job, integration.cloud);
+}
+
+}  // namespace filbert

@@ -1,0 +1,14 @@
+#include "inference/pilot.h"
+#include "inference/samplers.h"
+
+namespace filbert {
+
+void fit_nuts(Job& job) {
+  const bool exact = job.fit.exact = job.options.exact;
+  Recorder recorder(job);
+  const Maximum mode = run_pilot(job, 0.05, !exact);
+  (exact ? sample_exactly : sample_marginal)(job, mode, recorder);
+  recorder.finish();
+}
+
+}  // namespace filbert

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "inference/job.h"
+
+namespace filbert {
+
+// Sizes `draws`, thinning the latent ones to the options' budget. Throws FitError if they cannot
+// fit.
+void allocate_draws(const Design::Structure& structure, const FitOptions& options, int chains,
+                    Draws& draws);
+// Stores one joint draw, given the natural values of all parameters and x.
+void store_draw(const Design::Structure& structure, int chain, int draw,
+                std::span<const double> parameters, const Vector& x, Draws& draws);
+
+// Collects the chains' draws into a fit. Different chains may record at the same time.
+class Recorder {
+ public:
+  explicit Recorder(Job& job);
+
+  // A chain's draw 0 starts it afresh.
+  void record(int chain, int draw, std::span<const double> parameters, const Vector& x,
+              const NutsStats& stats);
+  // Writes the summary of the coefficients and hyperparameters.
+  void summarise();
+  // Writes the rest, and notes any sign that the chains have not mixed.
+  void finish();
+
+ private:
+  // Where latent draws are thinned, the effects' first three moments still use every draw.
+  struct PowerSums {
+    Vector origin;  // the chain's first draw, which keeps the sums from cancelling
+    Vector first;
+    Vector second;
+    Vector third;
+    Vector effects;
+  };
+  void record_effect_moments();
+  void note_poor_mixing();
+
+  Job& job_;
+  std::vector<PowerSums> sums_;
+};
+
+}  // namespace filbert

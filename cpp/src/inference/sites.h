@@ -1,0 +1,54 @@
+#pragma once
+
+#include "latent/hessian.h"
+#include "latent/latent_prior.h"
+#include "latent/likelihood.h"
+#include "support/progress.h"
+
+namespace filbert {
+
+// A quadratic stand-in for each row's log likelihood, in a = eta - offset:
+//
+//     slope * (a - centre) + curvature * (a - centre)^2 / 2,  with a negative curvature.
+//
+// With the prior of x they make a Gaussian, the guide.
+struct Sites {
+  Vector centre;
+  Vector slope;
+  Vector curvature;
+
+  [[nodiscard]] double value(const Vector& a) const;
+};
+
+// The guide at one theta. One for each worker.
+class GuideGaussian {
+ public:
+  GuideGaussian(const Problem& problem, int threads);
+
+  // For the prior's theta and these sites: factorises the precision and finds the mean.
+  [[nodiscard]] bool solve();
+  // Makes the sites the second-order expansion of the likelihood about `a`, with a curvature that
+  // is negative everywhere.
+  void expand_about(const Vector& a);
+  // Moves the sites towards the Gaussian closest to the posterior of x (in Kullback-Leibler
+  // divergence): each takes its row's slope and curvature, averaged over the guide. Unlike an
+  // expansion at the mode, that allows for skew, and needs no mode to exist.
+  [[nodiscard]] bool refine(Progress& progress);
+
+  LatentPrior prior;
+  Likelihood likelihood;
+  Hessian hessian;
+  Sites sites;
+  Vector mean;
+  Vector mean_rows;  // A mean
+
+ private:
+  void average_over_rows(const Vector& sds, Sites& averaged);
+
+  const Problem& problem_;
+  int threads_;
+  Vector by_row_;
+  Vector pull_;
+};
+
+}  // namespace filbert
