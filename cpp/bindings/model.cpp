@@ -40,8 +40,8 @@ Model make_model(const Design& design, const Array<double>& values, const Array<
 
 py::list priors_in_force(const Model& model) {
   py::list result;
-  for (const auto& [name, prior, joint] : model.priors()) {
-    result.append(py::make_tuple(name, prior, joint));
+  for (const auto& [name, prior, joint, lower, upper] : model.priors()) {
+    result.append(py::make_tuple(name, prior, joint, py::make_tuple(lower, upper)));
   }
   return result;
 }

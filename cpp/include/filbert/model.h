@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <memory>
 #include <span>
@@ -67,6 +68,9 @@ struct PriorInForce {
   Prior prior;
   // A default of a coefficient. These are jointly normal, and `prior` is the marginal.
   bool joint = false;
+  // The parameter's bounds, to which the prior is truncated.
+  double lower = -std::numeric_limits<double>::infinity();
+  double upper = std::numeric_limits<double>::infinity();
 };
 
 // A design with its response, and the default priors that follow from it. It is immutable, and

@@ -78,7 +78,7 @@ std::vector<PriorInForce> Model::priors() const {
          own == nullptr});
   }
   for (const Parameter& parameter : problem_->hyper.all())
-    result.push_back({parameter.name, parameter.prior});
+    result.push_back({parameter.name, parameter.prior, false, parameter.lower, parameter.upper});
   return result;
 }
 

@@ -119,13 +119,6 @@ class Folder(Store):
         parts = [_read_part(path, columns) for path in sorted(self.path.glob("part-*.parquet"))]
         return join_rows(parts, columns)
 
-    def finish(self, count: int) -> None:
-        """Write what remains, and the count if it is news."""
-        self.flush()
-        if self.description.count is None:
-            super().finish(count)
-            self.describe()
-
 
 def _read_part(path: Path, columns: Sequence[str]) -> Rows:
     import pyarrow as pa
@@ -186,7 +179,8 @@ def storing(
     path = as_path(out, "out")
     if _is_taken(path):
         raise InputError(f"out={str(path)!r} already holds something else. Give a new folder.")
-    folder = Folder(path, description, fingerprint())
+    names = None if description.names is None else description.names.tolist()
+    folder = Folder(path, description, fingerprint() | {"names": digest([names])})
     path.mkdir(parents=True, exist_ok=True)
     with _locked(path):
         if (path / _DESCRIPTION).exists():
@@ -195,7 +189,10 @@ def storing(
             folder.describe()
         for abandoned in path.glob(".filbert-*.partial"):
             abandoned.unlink()
+        uncounted = folder.description.count is None
         try:
             yield folder
         finally:
             folder.flush()
+        if uncounted:
+            folder.describe()

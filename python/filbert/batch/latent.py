@@ -11,11 +11,14 @@ from filbert import _core
 from filbert._column import Floats
 from filbert._labels import listing
 from filbert.batch.executors import Job, Report
+from filbert.batch.folder import digest
 from filbert.batch.result import element_names
 from filbert.batch.rows import Outcome, texts
 from filbert.errors import InputError
 from filbert.latent.options import core_options
-from filbert.latent.summaries import Contrasts, contrast_weights
+from filbert.latent.summaries import Contrasts, check_contrasts, contrast_weights
+from filbert.latent.terms.term import Term
+from filbert.latent.terms.user import UserBlock
 
 if TYPE_CHECKING:
     from filbert.latent.model import Model
@@ -28,6 +31,13 @@ def term_names(effects: str | Iterable[str] | None) -> list[str]:
     if not all(isinstance(name, str) for name in names):
         raise InputError(f"effects must be a list of terms' names, not {effects!r}.")
     return list(dict.fromkeys(names))
+
+
+def model_digest(model: "Model") -> str:
+    """Return a hash of a model and its data. A user's functions count by their values."""
+    structures = [term.structure for term in model._recipe.latent if isinstance(term, Term)]
+    probes = [block.probe() for block in structures if isinstance(block, UserBlock)]
+    return digest([model._state(), *probes])
 
 
 @dataclass
@@ -56,7 +66,7 @@ class LatentJob(Job):
         effects: list[str],
     ) -> None:
         self.model, self.settings, self.seed = model, settings, seed
-        contrasts = {} if contrasts is None else contrasts
+        contrasts = check_contrasts(contrasts)
         coefficients = model._design.coefficient_names
         self.contrasts = contrast_weights(contrasts, coefficients)
         self.terms = [model._term_position(name) for name in effects]

@@ -158,10 +158,9 @@ def _q_values(p_values: Any, parameter: Positions) -> Any:
     return rates
 
 
-def finished(store: Store, count: int, stacklevel: int) -> Batch:
-    """Close a batch, with one warning for all the fits that should not be trusted."""
-    store.finish(count)
+def finished(store: Store) -> Batch:
+    """Return a batch, with one warning for all the fits that should not be trusted."""
     batch = Batch(store)
     if doubts := batch._doubts():
-        warnings.warn(" ".join(doubts[:2]), FitWarning, stacklevel=stacklevel + 1)
+        warnings.warn(" ".join(doubts[:2]), FitWarning, stacklevel=3)
     return batch

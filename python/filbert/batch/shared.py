@@ -14,7 +14,7 @@ from filbert._run import ShowProgress, resolve_seed, resolve_threads
 from filbert.batch.columns import Columns, response_names
 from filbert.batch.executors import run_tasks, worker_count
 from filbert.batch.folder import Fingerprint, digest, storing
-from filbert.batch.latent import Block, LatentJob, one_row, term_names
+from filbert.batch.latent import Block, LatentJob, model_digest, one_row, term_names
 from filbert.batch.result import Batch, finished
 from filbert.batch.rows import Positions
 from filbert.batch.store import Description
@@ -120,10 +120,9 @@ def fit_responses(
 
     def fingerprint() -> Fingerprint:
         return {
-            "model": digest([model._state()]),
+            "model": model_digest(model),
             "settings": digest([sorted(settings.items()), job.contrasts, job.parameters]),
             "responses": source.digest(),
-            "names": digest([None if index is None else index.tolist()]),
         }
 
     description = Description(method, job.seed, count, index, mixed=False, effects=labels)
@@ -137,4 +136,4 @@ def fit_responses(
                 tally.collect(positions, job.run(block, threads, tally.report))
         else:
             run_tasks(executor, job, source.tasks(tally, 1, workers), tally.collect)
-    return finished(store, count, stacklevel=2)
+    return finished(store)

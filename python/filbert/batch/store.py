@@ -48,7 +48,3 @@ class Store:
     def read(self, columns: Sequence[str]) -> Rows:
         """Return some columns of every row. Responses come in any order."""
         return join_rows(self._parts, columns)
-
-    def finish(self, count: int) -> None:
-        """Record how many responses there were."""
-        self.description.count = count

@@ -23,7 +23,7 @@ from filbert.latent.draws import NamedArrays
 from filbert.latent.loo import Loo, cross_validate
 from filbert.latent.options import Method, core_options
 from filbert.latent.prediction import Kind, Outputs
-from filbert.latent.summaries import Contrasts, contrast_weights, summary_table
+from filbert.latent.summaries import Contrasts, check_contrasts, contrast_weights, summary_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -120,6 +120,7 @@ class Fit(Displayed):
         Args:
             contrasts: Weights by name, as in `{"c - b": {"arm[T.c]": 1, "arm[T.b]": -1}}`.
         """
+        contrasts = check_contrasts(contrasts)
         weights = contrast_weights(contrasts, self.model._design.coefficient_names)
         rows = [self._result.summary[:0], *(_core.contrast(self._result, row) for row in weights)]
         return summary_table(np.concatenate(rows), pd.Index(list(contrasts)), self.method)

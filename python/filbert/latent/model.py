@@ -208,7 +208,7 @@ class Model(Displayed):
     def priors(self) -> dict[str, PriorLike]:
         """Every prior in force, defaults included. It can be edited and given to a new model."""
         in_force = self._core_model.priors()
-        return {name: from_core(prior, joint=joint) for name, prior, joint in in_force}
+        return {name: from_core(prior, joint=joint) for name, prior, joint, _ in in_force}
 
     @property
     def hyper_names(self) -> list[str]:
@@ -272,6 +272,10 @@ class Model(Displayed):
         return Fit(self, result, settings, run.seed, threads, progress)
 
     fit_many = fit_responses
+
+    @property
+    def _has_callbacks(self) -> bool:
+        return any(term.kind == "gmrf" for term in self._terms.values())
 
     def _term_position(self, name: object) -> int:
         if not isinstance(name, str) or name not in self._terms:

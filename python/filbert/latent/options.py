@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import math
-import numbers
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Literal, get_args
@@ -12,7 +10,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from filbert import _core
-from filbert._run import whole_number
+from filbert._run import positive, whole_number
 from filbert.errors import InputError
 
 Method = Literal["nuts", "nested", "mode", "ml"]
@@ -28,15 +26,10 @@ def _flag(value: object, name: str) -> bool:
     return bool(value)
 
 
-def _positive(value: object, name: str, below: float = math.inf) -> float:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, numbers.Real)
-        or not 0 < float(value) < below
-    ):
-        limits = "above 0" if math.isinf(below) else f"between 0 and {below}"
-        raise InputError(f"{name} must be a number {limits}, not {value!r}.")
-    return float(value)
+def _probability(value: object, name: str) -> float:
+    if (number := positive(value, name)) >= 1:
+        raise InputError(f"{name} must be between 0 and 1, not {value!r}.")
+    return number
 
 
 # Each option's check, and the methods that take it.
@@ -45,12 +38,12 @@ _OPTIONS: dict[str, tuple[Callable[[object, str], Any], tuple[Method, ...]]] = {
     "warmup": (partial(whole_number, least=0, most=10**8), ("nuts",)),
     "chains": (partial(whole_number, least=1, most=1024), ("nuts",)),
     "exact": (_flag, ("nuts",)),
-    "target_accept": (partial(_positive, below=1), ("nuts",)),
+    "target_accept": (_probability, ("nuts",)),
     "max_depth": (partial(whole_number, least=1, most=30), ("nuts",)),
-    "step_size": (_positive, ("nuts",)),
+    "step_size": (positive, ("nuts",)),
     "reml": (_flag, ("ml",)),
     "latent_bytes": (partial(whole_number, least=1, most=2**62), METHODS),
-    "newton_tol": (_positive, METHODS),
+    "newton_tol": (positive, METHODS),
     "newton_max_iter": (partial(whole_number, least=1), METHODS),
 }
 

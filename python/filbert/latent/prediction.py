@@ -112,7 +112,9 @@ class Outputs:
         """Return the draws themselves, by chain, draw and output."""
         fit = self._fit
         count = None if count is None else whole_number(count, "draws", 1)
-        if fit.method == "nuts" or (count is None and seed is None):
+        # Once saved, a model with callbacks can make no new draws.
+        kept = count is None or (fit.model._has_callbacks and count <= fit._joint_draws().kept)
+        if fit.method == "nuts" or (kept and seed is None):
             joint = fit._joint_draws()
         else:
             joint = fit._draw(count or fit._settings["draws"], seed)

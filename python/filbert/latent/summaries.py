@@ -6,7 +6,6 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from filbert._column import Floats
@@ -41,31 +40,36 @@ def summary_table(rows: Floats, index: pd.Index, method: str | None = None) -> p
     return pd.DataFrame(values, index.view(), _column_index(method).view(), copy=False)
 
 
-def _weights(label: Hashable, parts: object, coefficients: Sequence[str]) -> Floats:
+def _check_contrast(label: Hashable, parts: object) -> dict[str, float]:
     if not isinstance(parts, Mapping | pd.Series):
         raise InputError(
             f"The contrast {label!r} must map coefficients to weights, not be {parts!r}. Give each "
             'contrast a name: {"c - b": {"arm[T.c]": 1, "arm[T.b]": -1}}.'
         )
-    weights = np.zeros(len(coefficients))
-    for name, weight in parts.items():
-        if name not in coefficients:
-            raise InputError(
-                f"The contrast {label!r} uses {name!r}, which is not a coefficient. "
-                f"The coefficients are {listing(coefficients)}."
-            )
+    weights = dict(parts)
+    for name, weight in weights.items():
         if not isinstance(weight, numbers.Real) or not math.isfinite(weight):
             raise InputError(
                 f"The contrast {label!r} needs a finite weight for {name!r}, not {weight!r}."
             )
-        weights[coefficients.index(name)] = weight
-    if not weights.any():
+    if not any(weights.values()):
         raise InputError(f"The contrast {label!r} needs a weight other than 0.")
-    return weights
+    return {name: float(weight) for name, weight in weights.items()}
 
 
-def contrast_weights(contrasts: Contrasts, coefficients: Sequence[str]) -> list[Floats]:
-    """Return, for each contrast, a weight for every coefficient."""
-    if not isinstance(contrasts, Mapping):
+def check_contrasts(contrasts: Contrasts | None) -> Contrasts:
+    """Return a user's contrasts as plain dicts."""
+    if not isinstance(contrasts, Mapping | None):
         raise InputError(f"contrasts must be a dict of dicts, not {type(contrasts).__name__}.")
-    return [_weights(label, parts, coefficients) for label, parts in contrasts.items()]
+    return {label: _check_contrast(label, parts) for label, parts in (contrasts or {}).items()}
+
+
+def contrast_weights(contrasts: Contrasts, coefficients: Sequence[str]) -> list[list[float]]:
+    """Return, for each checked contrast, a weight for every coefficient."""
+    for label, parts in contrasts.items():
+        if unknown := [name for name in parts if name not in coefficients]:
+            raise InputError(
+                f"The contrast {label!r} uses {listing(unknown)}, but the coefficients are "
+                f"{listing(coefficients)}."
+            )
+    return [[parts.get(name, 0.0) for name in coefficients] for parts in contrasts.values()]

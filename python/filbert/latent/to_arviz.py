@@ -53,7 +53,7 @@ def to_arviz(fit: "Fit", log_likelihood: bool, posterior_predictive: bool) -> An
     if log_likelihood:
         groups["log_likelihood"] = {response: fit.pointwise_log_likelihood()[..., observed]}
     if posterior_predictive:
-        simulated = fit.predict_draws(kind="response", seed=fit.seed)
+        simulated = fit.predict_draws(kind="response")
         groups["posterior_predictive"] = {response: simulated[..., observed]}
     if arviz.__version__.startswith("0."):
         return arviz.from_dict(**groups, coords=coords, dims=dims)

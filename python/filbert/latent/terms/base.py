@@ -29,6 +29,7 @@ class BoundTerm(ABC):
     labels: pd.Index  # one for each effect; a field's level is called "vertex"
     kind: str = "slopes"  # or the function that made it: "rw1", "gmrf"
     mesh: Mesh | None = None  # of a field, or of a factor that is one
+    time_level: int | None = None  # the part of the labels that is a time, if any
 
     @abstractmethod
     def new_design(self, table: Table) -> tuple[_core.SparseMatrix, "_core.NewLevels"]:

@@ -36,7 +36,10 @@ class Interaction(Structure):
         term = _core.kron(first.term, second.term, names)
         labels = label_pairs(first.labels, second.labels)
         stored = Interaction(first.stored(), second.stored())
-        built = Built(term, labels, new_rows, stored, first.mesh or second.mesh)
+        time = first.time_level
+        if second.time_level is not None:
+            time = first.labels.nlevels + second.time_level
+        built = Built(term, labels, new_rows, stored, first.mesh or second.mesh, time)
         return built, _core.row_kronecker(outer, inner)
 
 

@@ -106,7 +106,7 @@ class Series(Structure):
         else:
             term = _core.random_walk(least - 1, axis.times, self.period)
         labels = axis.labels.rename(factor.labels.name)
-        built = Built(term, labels, lambda rows: reach(rows.factor(self.time)), self)
+        built = Built(term, labels, lambda rows: reach(rows.factor(self.time)), self, time_level=0)
         return built, reach(factor)[0]
 
     def _knot_labels(self, factor: Factor) -> pd.Index:

@@ -28,6 +28,7 @@ class Built:
     new_rows: Callable[[Reader], NewRows]
     stored: "Structure"  # builds the same effects, and holds no code
     mesh: Mesh | None = None
+    time_level: int | None = None
 
 
 class Structure(ABC):
@@ -126,7 +127,7 @@ class Bound(BoundTerm):
 
     def __init__(self, spec: Term, built: Built, copies: pd.Index | None) -> None:
         self.name, self.term, self.labels = spec.name, built.term, built.labels
-        self.kind, self.mesh = spec.structure.kind, built.mesh
+        self.kind, self.mesh, self.time_level = spec.structure.kind, built.mesh, built.time_level
         self._spec, self._built, self._copies = spec, built, copies
         if copies is not None:
             self.term = _core.replicate(built.term, list(map(str, copies)))

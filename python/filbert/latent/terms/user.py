@@ -86,6 +86,15 @@ class UserBlock(Structure):
         design = from_scipy(matrix if kept is None else matrix[kept])
         return Built(term, labels, _refuse_new_rows, stored), design
 
+    def probe(self) -> list[Any]:
+        """Return what the functions give just beside `init`, which tells two blocks apart."""
+        lower, upper, theta = np.reshape([values for _, *values in self.parameters], (-1, 3)).T
+        theta = theta + 1e-3 * np.where(upper - theta < theta - lower, -1, 1) * np.fmin(
+            upper - lower, 1
+        )
+        functions = (self.precision, self.log_prior, self.mean)
+        return [self.constraints, *(function(theta.copy()) for function in functions if function)]
+
     def _term(self) -> _core.Term:
         saved = self.precision is None
         mixture = self.precision if isinstance(self.precision, Mixture) else None

@@ -1,0 +1,118 @@
+"""Panels for a term's effects: curves over time, sorted levels, fields and maps."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from filbert._display import as_text, plot_text
+from filbert._extras import require
+from filbert.latent.plots.maps import Painter, choropleth, field, map_panels
+from filbert.latent.plots.panels import BAND, INK, MUTED, Panel, evenly_spaced
+from filbert.latent.plots.polygons import read_outlines
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from filbert.latent.fit import Fit
+
+_MOST_BANDS = 8
+_MOST_NAMED_LEVELS = 25
+_MOST_INTERVALS = 1000
+_LONGEST_NAME = 24
+
+# Effects along one part of their labels, by the name of the other parts.
+Slices = dict[str, pd.DataFrame]
+
+
+def _slices(effects: pd.DataFrame, level: int) -> Slices:
+    others: list[Any] = [k for k in range(effects.index.nlevels) if k != level]
+    if not others:
+        return {"": effects}
+    index: Any = effects.index
+    groups = effects.droplevel(others).groupby([index.codes[k] for k in others], sort=False)
+    rest = index.droplevel(level).unique()
+    return {as_text(label): table for label, (_, table) in zip(rest, groups, strict=True)}
+
+
+def _times(axes: "Axes", labels: pd.Index) -> Any:
+    """Return where times lie on the horizontal axis, and label it."""
+    axes.set_xlabel(plot_text(labels.name or ""))
+    if isinstance(labels, pd.PeriodIndex):
+        labels = labels.to_timestamp()
+    if isinstance(labels, pd.DatetimeIndex):
+        dates = require("matplotlib.dates", "plots", "plot()")
+        axes.xaxis.set_major_locator(locator := dates.AutoDateLocator())
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        return labels.tz_localize(None).to_numpy()
+    if labels.dtype.kind in "iuf":
+        return labels.to_numpy()
+    ticks = evenly_spaced(len(labels), 8)
+    axes.set_xticks(ticks, [plot_text(label) for label in labels[ticks]], rotation=30, ha="right")
+    return np.arange(len(labels))
+
+
+def _curves(axes: "Axes", slices: Slices, title: str) -> None:
+    from matplotlib.patches import Patch
+
+    times = _times(axes, next(iter(slices.values())).index)
+    order = np.argsort(times)
+    axes.axhline(0, color=MUTED, linewidth=0.5)
+    axes.set(title=title, ylabel="effect")
+    if len(slices) > _MOST_BANDS:
+        means = np.column_stack([table["mean"] for table in slices.values()])
+        shown = means[order][:, evenly_spaced(len(slices), _MOST_INTERVALS)]
+        axes.plot(
+            times[order], shown, color=INK, linewidth=0.6, alpha=min(0.6, 3 / len(slices) ** 0.5)
+        )
+        return
+    colours = [INK] if len(slices) == 1 else [f"C{k}" for k in range(len(slices))]
+    for colour, table in zip(colours, slices.values(), strict=True):
+        lower, mean, upper = table[["q2.5", "mean", "q97.5"]].to_numpy()[order].T
+        axes.fill_between(times[order], lower, upper, **dict(BAND, color=colour))
+        axes.plot(times[order], mean, color=colour)
+    if len(slices) > 1:
+        keys = [Patch(color=colour) for colour in colours]
+        axes.legend(
+            keys, [f" {plot_text(name)}" for name in slices], frameon=False, fontsize="small"
+        )
+
+
+def _intervals(axes: "Axes", effects: pd.DataFrame, title: str) -> None:
+    ranks = evenly_spaced(len(effects), _MOST_INTERVALS)
+    shown = effects.iloc[np.argsort(effects["mean"].to_numpy())[ranks]]
+    named = len(effects) <= _MOST_NAMED_LEVELS
+    axes.axvline(0, color=MUTED, linewidth=0.5)
+    axes.hlines(ranks, shown["q2.5"], shown["q97.5"], color=INK, alpha=0.6 if named else 0.25)
+    axes.plot(shown["mean"], ranks, ".", color=INK, markersize=7 if named else 2)
+    axes.set(title=title, xlabel="effect, with its 95% interval")
+    if named:
+        axes.set_yticks(ranks, [plot_text(as_text(label)[:_LONGEST_NAME]) for label in shown.index])
+    else:
+        axes.set_ylabel(f"rank among {len(effects):,} levels")
+
+
+def effect_panels(fit: "Fit", name: str, geometry: Any, most: int) -> list[Panel]:
+    """Return at most so many panels, of the kind that suits the term."""
+    term, effects = fit.model._terms[name], fit.effects(name)
+    painter: Painter
+    if geometry is not None:
+        slices = _slices(effects, int(term.time_level == 0 and effects.index.nlevels > 1))
+        painter = partial(choropleth, read_outlines(geometry, next(iter(slices.values())).index))
+        return map_panels(painter, slices, name, most)
+    if term.mesh is not None:
+        slices = _slices(effects, effects.index.names.index("vertex"))
+        return map_panels(partial(field, term.mesh), slices, name, most)
+    # The elements of a user's block, if they are numbered or dated, are taken to be in sequence.
+    in_sequence = term.kind == "gmrf" and effects.index.get_level_values(0).dtype.kind in "iufM"
+    if term.time_level is not None or in_sequence:
+        slices = _slices(effects, term.time_level or 0)
+        return [partial(_curves, slices=slices, title=plot_text(name))]
+    if term.kind != "slopes" or effects.index.nlevels == 1:
+        return [partial(_intervals, effects=effects, title=plot_text(name))]
+    components = list(effects.groupby(level=-1, sort=False))[:most]
+    return [
+        partial(_intervals, effects=table.droplevel(-1), title=plot_text(f"{name}: {part}"))
+        for part, table in components
+    ]

@@ -1,0 +1,76 @@
+"""Effects as colours in the plane."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from filbert._column import Floats
+from filbert._display import plot_text
+from filbert.latent.plots.panels import Panel, evenly_spaced
+from filbert.latent.plots.polygons import Outline
+from filbert.mesh import Mesh
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Colours the plane by some values, and returns what a colour bar needs.
+Painter = Callable[["Axes", Floats], Any]
+
+_MOST_TRIANGLES_OUTLINED = 5000
+
+
+def field(mesh: Mesh, axes: "Axes", values: Floats) -> Any:
+    """Colour a mesh by values at its vertices."""
+    from matplotlib.tri import Triangulation
+
+    triangles = Triangulation(mesh.vertices[:, 0], mesh.vertices[:, 1], mesh.triangles)
+    colours = axes.tripcolor(triangles, values, shading="gouraud", rasterized=True)
+    if len(mesh.triangles) <= _MOST_TRIANGLES_OUTLINED:
+        axes.triplot(triangles, color="black", linewidth=0.2, alpha=0.2)
+    axes.margins(0)
+    return colours
+
+
+def choropleth(outlines: Sequence[Outline], axes: "Axes", values: Floats) -> Any:
+    """Colour each area by its value."""
+    from matplotlib.collections import PathCollection
+    from matplotlib.path import Path
+
+    paths = [Path.make_compound_path(*(Path(r, closed=True) for r in rings)) for rings in outlines]
+    areas = PathCollection(paths, array=values, edgecolors="#555555", linewidths=0.2)
+    axes.add_collection(areas)
+    axes.autoscale_view()
+    axes.set_axis_off()
+    return areas
+
+
+def _map(
+    axes: "Axes", painter: Painter, values: "pd.Series[float]", title: str, **colour: Any
+) -> None:
+    colours = painter(axes, np.asarray(values, np.float64))
+    colours.set(**colour)
+    axes.set(title=plot_text(title), aspect="equal")
+    axes.figure.colorbar(colours, ax=axes, shrink=0.8)
+
+
+def map_panels(
+    painter: Painter, slices: Mapping[str, pd.DataFrame], name: str, most: int
+) -> list[Panel]:
+    """Map the mean and the standard deviation, or else the means of some slices on one scale."""
+    reach = max(np.abs(table["mean"]).max() for table in slices.values()) or 1
+    panel = partial(_map, painter=painter)
+    mean = partial(panel, cmap="RdBu_r", clim=(-reach, reach))
+    if len(slices) == 1:
+        (table,) = slices.values()
+        return [
+            partial(mean, values=table["mean"], title=f"{name}: mean"),
+            partial(panel, values=table["sd"], title=f"{name}: standard deviation", cmap="viridis"),
+        ]
+    parts = list(slices)
+    return [
+        partial(mean, values=slices[parts[k]]["mean"], title=f"{name}: {parts[k]}")
+        for k in evenly_spaced(len(parts), most)
+    ]

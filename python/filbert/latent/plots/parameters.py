@@ -1,0 +1,62 @@
+"""Panels for one parameter: its posterior against its prior, and its trace."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from filbert import _core
+from filbert._column import Floats
+from filbert._display import plot_text
+from filbert.latent.plots.panels import BAND, INK, MUTED
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from filbert.latent.fit import Fit
+
+_BINS = 40
+
+
+def _prior_density(fit: "Fit", name: str, values: Floats) -> Floats | None:
+    """Return a parameter's marginal prior, unless that is a function of the user's."""
+    priors = {key: (prior, bounds) for key, prior, _, bounds in fit.model._core_model.priors()}
+    (prior, bounds), kinds = priors[name], _core.Prior.Kind
+    if prior.kind == kinds.of_term:
+        return None
+    if prior.kind == kinds.lkj:
+        # In an LKJ matrix of size n, each correlation is as in one of size 2 with eta + n / 2 - 1.
+        pairs = sum(key.startswith(name[: name.index(".cor(") + 5]) for key in priors)
+        size = (1 + np.sqrt(1 + 8 * pairs)) / 2
+        prior = _core.Prior(kinds.lkj, prior.first + size / 2 - 1)
+    return prior.density(values, *bounds)
+
+
+def posterior(axes: "Axes", fit: "Fit", name: str) -> None:
+    """Draw a histogram with the prior's density over it, or else an estimate with its interval."""
+    axes.set_title(plot_text(name), fontsize="medium")
+    axes.set_yticks([])
+    axes.spines["left"].set_visible(False)
+    estimate, _, lower, _, upper = fit._result.summary[fit._result.names.index(name), :5]
+    if fit.method == "ml" or np.ptp(draws := fit.draws[name]) == 0:
+        axes.hlines(0, lower, upper, color=INK, label="95% interval")
+        axes.plot(estimate, 0, "o", color=INK, label="estimate")
+        axes.margins(x=0.15)
+        return
+    low, high = np.quantile(draws, [0.001, 0.999])
+    axes.hist(draws.ravel(), _BINS, range=(low, high), density=True, label="posterior", **BAND)
+    margin = 0.2 * (high - low)
+    values = np.linspace(low - margin, high + margin, 400)
+    if (density := _prior_density(fit, name, values)) is not None:
+        top = axes.get_ylim()[1]
+        axes.plot(values, np.where(density > 0, density, np.nan), "--", color=MUTED, label="prior")
+        axes.set_ylim(0, np.clip(1.05 * density.max(), top, 1.5 * top))
+
+
+def trace(axes: "Axes", fit: "Fit", name: str) -> None:
+    """Draw each chain, with a tick for each divergent transition."""
+    axes.set_title(plot_text(name), fontsize="medium")
+    axes.plot(fit.draws[name].T, linewidth=0.5, alpha=0.7)
+    divergent = np.nonzero(fit.sample_stats["diverging"])[1]
+    axes.vlines(divergent, 0, 0.06, color="black", transform=axes.get_xaxis_transform())
+    axes.margins(x=0)
+    axes.set_xlabel("draw")
