@@ -23,7 +23,7 @@ class _Outline:
 
     def distance(self, points: Floats) -> Floats:
         """Return how far outside each point is, or a negative number."""
-        return np.asarray((points @ _DIRECTIONS.T - self._reach).max(axis=1))
+        return np.asarray((points @ _DIRECTIONS.T - self._reach).max(axis=-1))
 
     def corners(self, margin: float) -> Floats:
         """Return the corners of the polygon widened by a margin."""
@@ -63,7 +63,8 @@ def _spread_out(points: Floats, cutoff: float) -> Floats:
     from scipy.spatial import KDTree
 
     cells = np.floor(points / (cutoff / 2)) @ [1, 1j]
-    points = points[np.unique(cells, return_index=True)[1]]
+    order = np.argsort(points @ [1, 1j])
+    points = points[order[np.unique(cells[order], return_index=True)[1]]]
     dropped = np.zeros(len(points), dtype=bool)
     for index, close in enumerate(KDTree(points).query_ball_point(points, cutoff)):
         if not dropped[index]:
@@ -94,14 +95,14 @@ def _refine(
     """Split the long edges among the points until none is left."""
     while True:
         triangles = _delaunay(vertices)
-        edges = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2))
-        ends = vertices[edges]
-        long = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1) > max_edge
-        middles = np.unique(ends[long].mean(axis=1), axis=0)
-        middles = middles[outline.distance(middles) < max_edge / 2]
-        if not len(middles):
+        starts = vertices[triangles]
+        ends = np.roll(starts, 1, axis=1)
+        middles = (starts + ends) / 2
+        near = np.minimum(outline.distance(starts), outline.distance(middles)) < max_edge / 4
+        long = (np.linalg.norm(ends - starts, axis=2) > max_edge) & near.any(axis=1)[:, None]
+        if not long.any():
             return vertices, triangles
-        vertices = np.concatenate([vertices, _spread_out(middles, max_edge / 4)])
+        vertices = np.concatenate([vertices, _spread_out(middles[long], max_edge / 4)])
 
 
 def triangulate(

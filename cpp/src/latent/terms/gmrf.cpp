@@ -7,6 +7,7 @@
 #include "filbert/errors.h"
 #include "filbert/terms.h"
 #include "latent/terms/gmrf_functions.h"
+#include "latent/terms/matrices.h"
 #include "latent/terms/pins.h"
 #include "sparse/conditional_gaussian.h"
 #include "sparse/operations.h"
@@ -86,6 +87,12 @@ class UserPrecision final : public Precision {
                prior_slopes_);
     for (std::size_t p = 0; p < gradient.size(); ++p) gradient[p] += prior_slopes_[p];
     return value;
+  }
+
+  // Whether the last fill succeeded only through rounding.
+  bool was_singular() {
+    gaussian_.selected_covariance(values_adjoint_);
+    return is_singular(pattern_, values_, values_adjoint_);
   }
 
  private:
@@ -196,7 +203,7 @@ class UserTerm final : public Term {
     UserPrecision precision(functions_, structure_);
     std::vector<double> values(layout_.pattern.entries());
     std::vector<double> mean(layout_.size());
-    if (!precision.fill(functions_.initial(), values, mean)) {
+    if (!precision.fill(functions_.initial(), values, mean) || precision.was_singular()) {
       throw InputError(
           "At its initial values, gmrf's precision or mean is not finite, or the precision is not "
           "positive definite. A singular precision needs constraints that remove its null space.");

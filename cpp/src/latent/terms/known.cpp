@@ -58,17 +58,12 @@ TermPointer known_precision(const SparseMatrix& precision, const Ordering& order
   const bool positive = factor.factorize(lower.values);
   std::vector<double> covariance(lower.entries());
   if (positive) factor.selected_inverse(covariance);
-  double variance = 0;
-  double inflation = 0;  // rounding can let a singular matrix through, with vast variances
-  for (int i = 0; i < lower.rows; ++i) {
-    const int diagonal = lower.starts[i + 1] - 1;
-    variance += covariance[diagonal] / lower.rows;
-    inflation += covariance[diagonal] * lower.values[diagonal];
-  }
-  if (!positive || !(inflation < 1e15)) {
+  if (!positive || is_singular(lower, lower.values, covariance)) {
     throw InputError(
         "The precision is not positive definite. For a singular one, use gmrf with constraints.");
   }
+  double variance = 0;
+  for (int i = 0; i < lower.rows; ++i) variance += covariance[lower.starts[i + 1] - 1] / lower.rows;
   std::vector<Entry> entries;
   append_piece(entries, 0, lower);
   WeightedSum sum(lower.rows, 1, entries);

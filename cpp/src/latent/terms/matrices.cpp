@@ -50,6 +50,16 @@ SparseMatrix kronecker(const SparseMatrix& first, const SparseMatrix& second) {
   return result;
 }
 
+bool is_singular(const SparseMatrix& pattern, std::span<const double> precision,
+                 std::span<const double> covariance) {
+  double inflation = 0;
+  for (int i = 0; i < pattern.rows; ++i) {
+    const int diagonal = pattern.starts[i + 1] - 1;
+    inflation += precision[diagonal] * covariance[diagonal];
+  }
+  return !(inflation < 3e14);
+}
+
 int checked_product(int first, int second, std::string_view what) {
   constexpr double kBytesWhileBuilding = 64;
   const std::int64_t result = std::int64_t{first} * second;

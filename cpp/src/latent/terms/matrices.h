@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,11 @@ std::vector<Triplet> triplets_of(const SparseMatrix& matrix);
 // With the whole diagonal, so that it is a pattern too.
 SparseMatrix lower_triangle(const SparseMatrix& matrix);
 SparseMatrix kronecker(const SparseMatrix& first, const SparseMatrix& second);
+
+// Rounding can let a singular precision through a factorisation, but leaves it vast variances. Both
+// matrices lie on the pattern.
+bool is_singular(const SparseMatrix& pattern, std::span<const double> precision,
+                 std::span<const double> covariance);
 
 // Returns the product, or throws InputError if it is more than a sparse matrix can index.
 int checked_product(int first, int second, std::string_view what);

@@ -1,0 +1,95 @@
+"""Meshes, and the field on them."""
+
+import numpy as np
+import pytest
+from dense_terms import barycentric, gaussian_model, matern_covariance
+from scipy.special import k1
+
+import filbert as fb
+from filbert._sparse import to_scipy
+
+RNG = np.random.default_rng(1)
+SQUARE = [(0, 0), (1, 0), (1, 1), (0, 1)]
+LAYOUTS = {
+    "uniform": RNG.uniform(size=(300, 2)),
+    "clusters": RNG.normal(size=(300, 2)) * 0.01 + np.repeat(RNG.uniform(size=(3, 2)), 100, axis=0),
+    "grid": np.indices((15, 15)).reshape(2, -1).T,
+    "line": np.outer(np.arange(50), [1, 2]),
+    "two points": np.array([[0, 0], [1, 0], [1, 0]]),
+}
+
+
+@pytest.mark.parametrize("options", [{}, {"cutoff": 0, "buffer": 0}])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_default_mesh_covers_its_points_with_short_edges(layout, options):
+    points = LAYOUTS[layout]
+    max_edge = np.hypot(*np.ptp(points, axis=0)) / 15
+    mesh = fb.Mesh.from_points(points, max_edge, **options)
+    assert mesh.contains(points).all()
+    corners = mesh.vertices[mesh.triangles[mesh._core.locate(points)]]
+    assert np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max() <= max_edge * 1.0001
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_field_does_not_depend_on_units_or_on_the_order_of_rows(layout):
+    points = LAYOUTS[layout]
+    y = np.random.default_rng(2).normal(size=len(points))
+    values = []
+    for order, unit, origin in [(1, 1, 0), (-1, 1000, 4e5)]:
+        model = gaussian_model({"y": y[::order]}, fb.matern(points[::order] * unit + origin))
+        theta = model.unconstrain({"field.sd": 1, "field.range": 0.3 * np.ptp(points) * unit})
+        values.append(model.log_density(theta)[0])
+    assert values[0] == pytest.approx(values[1], abs=1e-5)
+
+
+def test_the_default_mesh_gives_the_matern_covariance():
+    points = LAYOUTS["uniform"]
+    mesh = fb.Mesh.from_points(points)
+    design = to_scipy(mesh._core.design(points))
+    scaled = np.sqrt(8) / 0.3 * np.linalg.norm(points[:, None] - points, axis=2) + 1e-9
+    error = design @ matern_covariance(mesh, 0.3) @ design.T - scaled * k1(scaled)
+    assert np.abs(error).max() < 0.15
+    assert np.abs(error).mean() < 0.005
+
+
+def test_interpolation_matches_a_search_of_every_triangle():
+    mesh = fb.Mesh.from_points(LAYOUTS["clusters"], cutoff=0)
+    points = np.random.default_rng(3).uniform(-0.5, 1.5, (500, 2))
+    want = barycentric(mesh, points)
+    inside = mesh.contains(points)
+    assert inside.tolist() == want.any(axis=1).tolist()
+    assert 0 < inside.mean() < 1
+    assert np.allclose(to_scipy(mesh._core.design(points[inside])).toarray(), want[inside])
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: fb.Mesh(SQUARE, [(1, 2, 3), (1, 3, 4)]), "count from 0 to 3"),
+        (lambda: fb.Mesh(SQUARE, [(0, 1, 2)]), "Vertex 3"),
+        (lambda: fb.Mesh(SQUARE, [(0, 1, 2), (0, 3, 3)]), "Triangle 1.*no area"),
+        (lambda: fb.Mesh.from_points([(1, 1), (1, 1)]), "two or more places"),
+        (lambda: fb.Mesh.from_points([(1, 1), (np.nan, 1)]), "missing"),
+        (lambda: fb.Mesh.from_points(SQUARE, max_edge=1e-6), "limit is 2,000,000"),
+        (lambda: fb.matern("x"), "2 columns"),
+    ],
+)
+def test_a_wrong_mesh_is_refused(make, message):
+    with pytest.raises(fb.InputError, match=message):
+        make()
+
+
+def test_a_point_off_the_mesh_is_refused_by_row():
+    field = fb.matern(["x", "z"], fb.Mesh(SQUARE, [(0, 1, 2), (0, 2, 3)]))
+    with pytest.raises(fb.InputError, match=r"outside the mesh.*rows 1,"):
+        gaussian_model({"y": [0.0, 1], "x": [1, 1.01], "z": [0.5, 0.5]}, field)
+
+
+def test_a_mesh_coarser_than_the_range_is_flagged():
+    rng = np.random.default_rng(4)
+    points = rng.uniform(size=(600, 2))
+    scaled = np.sqrt(8) / 0.08 * np.linalg.norm(points[:, None] - points, axis=2) + 1e-9
+    y = 3 * np.linalg.cholesky(scaled * k1(scaled)) @ rng.normal(size=600)
+    field = fb.matern(points, fb.Mesh.from_points(points, max_edge=0.2))
+    with pytest.warns(fb.FitWarning, match="mesh is too coarse"):
+        assert not fb.Model("y ~ 1", {"y": y}, latent=field).fit("mode").converged
