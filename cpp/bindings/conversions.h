@@ -56,4 +56,10 @@ inline Ordering as_ordering(py::object function) {
   };
 }
 
+template <typename Work>
+auto without_gil(const Work& work) {
+  const py::gil_scoped_release released;
+  return work();
+}
+
 }  // namespace filbert::bindings

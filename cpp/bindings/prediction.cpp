@@ -38,12 +38,6 @@ struct Request {
   PredictOptions options;
 };
 
-template <typename Work>
-auto without_gil(const Work& work) {
-  const py::gil_scoped_release unlocked;
-  return work();
-}
-
 void bind_checks(py::module_& module) {
   bind_record(module, "Loo", Field("elpd", &Loo::elpd), Field("se", &Loo::se),
               Field("effective_parameters", &Loo::effective_parameters), Field("rows", &Loo::rows),

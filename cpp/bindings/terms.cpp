@@ -15,12 +15,6 @@ std::vector<Point> as_points(const Doubles& array) {
   return points;
 }
 
-template <typename Work>
-auto without_gil(const Work& work) {
-  const py::gil_scoped_release released;
-  return work();
-}
-
 // A Python function of the parameters, which holds the GIL only while it runs. None is empty.
 template <typename Result, typename Returned = Result>
 terms::GmrfSpec::Function<Result> as_function(py::object function) {

@@ -79,12 +79,6 @@ TreeModel make_tree_model(const Array<int>& parent, const Array<int>& level, std
   return {std::move(tree), std::move(data)};
 }
 
-template <typename Work>
-auto without_gil(const Work& work) {
-  const py::gil_scoped_release release;
-  return work();
-}
-
 py::dict fit_tree(const TreeModel& model, const RunOptions& run, std::optional<int> restarts,
                   const std::optional<py::dict>& init, double tol, int max_iter,
                   std::vector<double> tau, std::vector<double> omega, bool update_hyper,

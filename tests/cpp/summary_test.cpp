@@ -79,6 +79,17 @@ void finds_the_median_of_any_number_of_draws() {
   }
 }
 
+void gives_the_same_bits_at_any_address() {
+  const std::vector<double> draws = Series{4, 101, 0.5, 0, 0}.draws();
+  const Summary first = summarise_chains(draws, 4);
+  for (std::size_t offset = 0; offset < 4; ++offset) {
+    std::vector<double> moved(offset);
+    moved.insert(moved.end(), draws.begin(), draws.end());
+    const Summary again = summarise_draws(std::span(moved).subspan(offset));
+    check(again.mean == first.mean && again.sd == first.sd, "the address changes nothing");
+  }
+}
+
 void says_nothing_where_nothing_is_known() {
   check(std::isnan(summarise_draws({}).mean), "no draws have no mean");
   std::vector<double> draws(400, 2.0);
@@ -95,6 +106,7 @@ void says_nothing_where_nothing_is_known() {
 int main() {
   matches_numpy_and_arviz();
   finds_the_median_of_any_number_of_draws();
+  gives_the_same_bits_at_any_address();
   says_nothing_where_nothing_is_known();
   return filbert::testing::exit_status();
 }

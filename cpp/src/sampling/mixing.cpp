@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
 #include "support/dense.h"
@@ -38,9 +39,9 @@ Mixing::Mixing(std::vector<double> draws, int chains)
     : centred_(std::move(draws)), length_(centred_.size() / chains) {
   Vector means(chains);
   for (int chain = 0; chain < chains; ++chain) {
-    auto values = as_vector(std::span(centred_).subspan(chain * length_, length_)).array();
-    means[chain] = values.mean();
-    values -= means[chain];
+    const auto values = std::span(centred_).subspan(chain * length_, length_);
+    means[chain] = std::reduce(values.begin(), values.end()) / static_cast<double>(length_);
+    for (double& value : values) value -= means[chain];
   }
   const double variance = autocovariance(0);
   within_ = variance * static_cast<double>(length_) / static_cast<double>(length_ - 1);

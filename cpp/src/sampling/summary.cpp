@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -81,7 +82,8 @@ Summary summarise_draws(std::span<double> draws) {
   Summary summary;
   if (draws.empty()) return summary;
   const auto values = as_const_vector(draws).array();
-  summary.mean = values.mean();
+  // Eigen's mean would round differently at different addresses.
+  summary.mean = std::reduce(draws.begin(), draws.end()) / static_cast<double>(draws.size());
   if (std::isnan(summary.mean)) return summary;
   summary.sd =
       std::sqrt((values - summary.mean).square().sum() / static_cast<double>(draws.size() - 1));

@@ -48,7 +48,7 @@ template <typename Width>
 using LanesOf = std::conditional_t<kCapacity<Width> == 1, double, Quad>;
 
 template <typename Lanes>
-inline constexpr int kLaneCount = sizeof(Lanes) / sizeof(double);
+inline constexpr int kLaneCount = std::is_same_v<Lanes, Quad> ? kQuad : 1;
 
 template <typename Lanes>
 Lanes zero_lanes() {

@@ -66,7 +66,8 @@ std::vector<int> strip_leaves(const SparseMatrix& graph, std::vector<int>& degre
   for (std::size_t next = 0; next < leaves.size(); ++next) {
     degrees[leaves[next]] = -1;
     for (const int other : neighbours(graph, leaves[next])) {
-      if (degrees[other] > 0 && --degrees[other] == 1) leaves.push_back(other);
+      if (degrees[other] == -1) continue;
+      if (--degrees[other] == 1) leaves.push_back(other);
     }
   }
   return leaves;
