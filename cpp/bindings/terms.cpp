@@ -89,7 +89,7 @@ void bind_factories(py::module_& module) {
   for (const auto& [name, make] : {std::pair{"icar", &terms::icar}, std::pair{"bym2", &terms::bym2},
                                    std::pair{"leroux", &terms::leroux},
                                    std::pair{"known_precision", &terms::known_precision}}) {
-    module.def(name, [make](const SparseMatrix& matrix, py::object function) {
+    module.def(name, [make = make](const SparseMatrix& matrix, py::object function) {
       const Ordering ordering = as_ordering(std::move(function));
       return without_gil([&] { return make(matrix, ordering); });
     });

@@ -20,7 +20,7 @@ int count_groups(const PredictOptions& options, int rows) {
   }
   std::vector<int> groups(options.groups.begin(), options.groups.end());
   std::ranges::sort(groups);
-  groups.erase(std::ranges::unique(groups).begin(), groups.end());
+  groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
   if (!groups.empty() && (groups.front() != 0 || groups.back() + 1LL != std::ssize(groups))) {
     throw InputError("Groups must be numbered from 0, without gaps.");
   }

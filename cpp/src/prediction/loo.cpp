@@ -28,8 +28,9 @@ std::vector<RowScore> importance_scores(const Model& model, const DrawSet& draws
   for_row_likelihoods(model, draws, run, [&](int row, std::span<const double> values) {
     RowScore& score = scores[row];
     score.fitted = log_sum_exp(values) - std::log(draws.size());
-    if (const auto own = std::ranges::equal_range(integrated.rows, row); !own.empty()) {
-      const std::size_t place = own.begin() - integrated.rows.begin();
+    if (const auto own = std::ranges::lower_bound(integrated.rows, row);
+        own != integrated.rows.end() && *own == row) {
+      const std::size_t place = own - integrated.rows.begin();
       values = std::span(integrated.log_likelihood).subspan(place * values.size(), values.size());
     }
     const double removed = std::min(weights[row], 1.0);

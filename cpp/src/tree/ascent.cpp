@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <utility>
 
 #include "support/special.h"
@@ -98,9 +97,9 @@ Ascent::Point Ascent::evaluate_at(Position position, Vector at, bool jumps) {
 Ascent::Vector Ascent::direction(const Point& point) const {
   Vector move = point.gradient;
   Vector weights;
-  for (const Step& step : std::views::reverse(steps_)) {
-    weights.push_back(inner_product(step.move, move) / step.product);
-    move = plus_multiple(std::move(move), -weights.back(), step.fall);
+  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
+    weights.push_back(inner_product(step->move, move) / step->product);
+    move = plus_multiple(std::move(move), -weights.back(), step->fall);
   }
   for (std::size_t i = 0; i < move.size(); ++i) move[i] /= point.curvature[i];
   for (const Step& step : steps_) {

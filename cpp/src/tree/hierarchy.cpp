@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <utility>
 
 #include "filbert/errors.h"
@@ -44,9 +43,8 @@ Hierarchy::Hierarchy(OutcomeTree tree)
   }
   std::vector<Step> pending;
   const auto queue_children = [&](int node, int depth) {
-    for (const int child : std::views::reverse(children_[node])) {
-      pending.push_back({child, depth, true});
-    }
+    std::for_each(children_[node].rbegin(), children_[node].rend(),
+                  [&](int child) { pending.push_back({child, depth, true}); });
     height_ = std::max(height_, depth + 1);
   };
   queue_children(top(), 0);
