@@ -180,5 +180,9 @@ def from_core(prior: _core.Prior, *, joint: bool = False) -> PriorLike:
         return prior.other
     if prior.kind == _Kind.fixed:
         return prior.first
-    cls = DefaultNormal if joint else _BY_KIND[prior.kind]
+    if joint:  # a mean of zero comes back through a change of basis, with its rounding
+        return DefaultNormal(
+            prior.first if abs(prior.first) > 1e-12 * prior.second else 0, prior.second
+        )
+    cls = _BY_KIND[prior.kind]
     return cls(*(prior.first, prior.second)[: len(dataclasses.fields(cls))])
