@@ -1,8 +1,8 @@
 """Fast structured Bayesian regression."""
 
 from filbert.errors import FitError, FitWarning, InputError
-from filbert.latent.compare import compare
 from filbert.graph import Graph
+from filbert.latent.compare import compare
 from filbert.latent.family import Family
 from filbert.latent.model import Model
 from filbert.latent.terms import (
@@ -54,18 +54,18 @@ __all__ = [
     "Mixture",
     "Model",
     "Normal",
-    "compare",
+    "Tree",
+    "TreeFit",
+    "TreeModel",
     "ar1",
     "bym2",
+    "compare",
     "gmrf",
     "icar",
     "iid",
     "known",
     "kron",
     "leroux",
-    "Tree",
-    "TreeFit",
-    "TreeModel",
     "load",
     "matern",
     "pc_range",

@@ -1,5 +1,6 @@
 """A latent Gaussian model, from the user's table to the core."""
 
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -207,8 +208,14 @@ class Model(Displayed):
     @property
     def priors(self) -> dict[str, PriorLike]:
         """Every prior in force, defaults included. It can be edited and given to a new model."""
-        in_force = self._core_model.priors()
-        return {name: from_core(prior, joint=joint) for name, prior, joint, _ in in_force}
+        # A term's correlations, such as "g.cor(Intercept,x)", share the key "g.cor".
+        keys = {
+            name: re.sub(r"\.cor\(.*\)$", ".cor", name) for name in self._design.parameter_names
+        }
+        return {
+            keys.get(name, name): from_core(prior, joint=joint)
+            for name, prior, joint, _ in self._core_model.priors()
+        }
 
     @property
     def hyper_names(self) -> list[str]:
