@@ -94,12 +94,32 @@ struct Factorization {
   double* factor;
   double* scales;
 
+  // Sources lie all over a large factor. This asks for the description of a later one, and for the
+  // first rows of one whose description has had time to arrive.
+  void fetch_ahead(std::span<const PanelUpdate> updates) const {
+    constexpr std::size_t kAhead = 4;
+    constexpr int kFetchedRows = 96;
+    constexpr int kValuesInLine = 8;
+    if (updates.size() <= 2 * kAhead) return;
+    Eigen::internal::prefetch(&layout.panels[updates[2 * kAhead].source]);
+    const PanelUpdate& soon = updates[kAhead];
+    const Panel& source = layout.panels[soon.source];
+    const double* values = row_at(factor + source.values, source.width, source.width + soon.begin);
+    for (int i = 0; i < std::min(source.below - soon.begin, kFetchedRows); i += kValuesInLine) {
+      Eigen::internal::prefetch(layout.rows_of(source) + soon.begin + i);
+      Eigen::internal::prefetch(values + i);
+    }
+  }
+
   // Applies a panel's updates to its rows in slots [low, high).
   template <typename Lanes>
   [[gnu::flatten, gnu::noinline]] void gather(int index, const int* offsets, int low,
                                               int high) const {
     const Panel& target = layout.panels[index];
-    for (const PanelUpdate& update : layout.updates_of(index)) {
+    const std::span<const PanelUpdate> updates = layout.updates_of(index);
+    for (std::size_t next = 0; next < updates.size(); ++next) {
+      fetch_ahead(updates.subspan(next));
+      const PanelUpdate& update = updates[next];
       const Panel& source = layout.panels[update.source];
       const int* rows = layout.rows_of(source);
       const auto first_from = [&](int slot) {
