@@ -58,7 +58,7 @@ def many_terms_model(rows=900):
     )
     table["y"] = (
         np.sin(2 * table.east) * np.cos(2 * table.north)
-        + np.sin(table.day.dt.dayofyear / 8)
+        + np.sin(table.day.dt.day_of_year / 8)
         + (table.area % 3) * (0.5 + 0.2 * (table.year - 2017))
         + rng.normal(0, 0.5, 40)[table.group]
         + rng.normal(1, 0.3, 40)[table.group] * table.x

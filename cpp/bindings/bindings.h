@@ -14,5 +14,6 @@ void bind_terms(pybind11::module_& module);
 void bind_model(pybind11::module_& module);
 void bind_prediction(pybind11::module_& module);
 void bind_fit(pybind11::module_& module);
+void bind_batch(pybind11::module_& module);
 
 }  // namespace filbert::bindings

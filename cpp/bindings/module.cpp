@@ -10,4 +10,5 @@ PYBIND11_MODULE(FILBERT_MODULE, module) {
   bind_model(module);
   bind_prediction(module);
   bind_fit(module);
+  bind_batch(module);
 }

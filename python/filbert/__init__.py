@@ -1,9 +1,12 @@
 """Fast structured Bayesian regression."""
 
+from filbert.batch.mixed import fit_many
+from filbert.batch.result import Batch
 from filbert.errors import FitError, FitWarning, InputError
 from filbert.graph import Graph
 from filbert.latent.compare import compare
 from filbert.latent.family import Family
+from filbert.latent.fit import Fit
 from filbert.latent.model import Model
 from filbert.latent.terms import (
     Mixture,
@@ -39,9 +42,11 @@ from filbert.tree.model import TreeModel
 
 __all__ = [
     "LKJ",
+    "Batch",
     "Beta",
     "Exponential",
     "Family",
+    "Fit",
     "FitError",
     "FitWarning",
     "Gamma",
@@ -60,6 +65,7 @@ __all__ = [
     "ar1",
     "bym2",
     "compare",
+    "fit_many",
     "gmrf",
     "icar",
     "iid",

@@ -1,6 +1,7 @@
 """Wide input, with a column for each response, read a few columns at a time."""
 
 import mmap
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any, cast
 
@@ -15,6 +16,7 @@ from filbert.batch.rows import Positions
 from filbert.errors import InputError
 
 _NUMERIC = "biuf"
+_SHARED_MODES = ("r", "r+", "w+")  # a copy-on-write map would lose its changes
 
 
 def response_names(names: Any, count: int | None) -> pd.Index:
@@ -32,7 +34,7 @@ def response_names(names: Any, count: int | None) -> pd.Index:
 
 def _release_pages(array: Any) -> None:
     """Let a memory map's pages go, or all that was ever read would stay resident."""
-    if isinstance(array, np.memmap) and array.mode in ("r", "r+", "w+"):
+    if sys.platform != "win32" and isinstance(array, np.memmap) and array.mode in _SHARED_MODES:
         owner: Any = array
         while isinstance(owner, np.ndarray):
             owner = owner.base

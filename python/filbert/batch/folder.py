@@ -1,8 +1,8 @@
 """A batch on disk: a description and Parquet parts, each of which appears whole or not at all."""
 
-import fcntl
 import hashlib
 import json
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -139,7 +139,10 @@ def _locked(path: Path) -> Iterator[None]:
     """Keep other processes out. The system drops the lock if this one is killed."""
     with (path / _LOCK).open("a") as lock:
         try:
-            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if sys.platform != "win32":
+                import fcntl
+
+                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
             raise InputError(f"Another process is writing to out={str(path)!r}.") from None
         yield

@@ -29,7 +29,9 @@ def _shares(axes: "Axes", observed: Floats, simulated: Floats, name: str) -> Non
         return np.searchsorted(np.sort(rows), values, side="right") / len(rows)
 
     lower, upper = np.quantile([shares(rows) for rows in simulated], [0.025, 0.975], axis=0)
-    axes.fill_between(values, lower, upper, step="post", label="95% of simulations", **BAND)
+    axes.fill_between(
+        values, lower, upper, step="post", label="95% of simulations", color=INK, **BAND
+    )
     axes.step(values, shares(observed), where="post", color="black", lw=1, label="observed")
     axes.set(xlabel=name, ylabel="share of rows at or below")
     axes.legend(loc="lower right", frameon=False)

@@ -70,7 +70,7 @@ def _curves(axes: "Axes", slices: Slices, title: str) -> None:
     colours = [INK] if len(slices) == 1 else [f"C{k}" for k in range(len(slices))]
     for colour, table in zip(colours, slices.values(), strict=True):
         lower, mean, upper = table[["q2.5", "mean", "q97.5"]].to_numpy()[order].T
-        axes.fill_between(times[order], lower, upper, **dict(BAND, color=colour))
+        axes.fill_between(times[order], lower, upper, color=colour, **BAND)
         axes.plot(times[order], mean, color=colour)
     if len(slices) > 1:
         keys = [Patch(color=colour) for colour in colours]

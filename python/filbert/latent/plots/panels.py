@@ -15,7 +15,7 @@ Panel = Callable[["Axes"], Any]
 
 INK = "#1f5f99"
 MUTED = "#777777"
-BAND: dict[str, Any] = {"color": INK, "alpha": 0.25, "linewidth": 0}
+BAND: dict[str, Any] = {"alpha": 0.25, "linewidth": 0}
 
 SMALL = (3.0, 2.1)  # inches
 WIDE = (4.0, 1.9)

@@ -43,7 +43,9 @@ def posterior(axes: "Axes", fit: "Fit", name: str) -> None:
         axes.margins(x=0.15)
         return
     low, high = np.quantile(draws, [0.001, 0.999])
-    axes.hist(draws.ravel(), _BINS, range=(low, high), density=True, label="posterior", **BAND)
+    axes.hist(
+        draws.ravel(), _BINS, range=(low, high), density=True, label="posterior", color=INK, **BAND
+    )
     margin = 0.2 * (high - low)
     values = np.linspace(low - margin, high + margin, 400)
     if (density := _prior_density(fit, name, values)) is not None:

@@ -1,0 +1,120 @@
+#include "filbert/batch.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <string_view>
+#include <utility>
+
+#include "filbert/errors.h"
+#include "latent/priors/hyperparameters.h"
+#include "latent/structure.h"
+#include "support/parallel.h"
+#include "support/progress.h"
+#include "support/text.h"
+
+namespace filbert {
+namespace {
+
+// A mistake in the options would otherwise be reported once for every response.
+void check_batch(const Design& design, std::int64_t count, const BatchOptions& options) {
+  if (count < 0) throw InputError(text("The number of responses must not be negative: ", count));
+  const std::size_t coefficients = design.coefficient_names().size();
+  for (const auto& weights : options.contrasts) {
+    if (weights.size() != coefficients) {
+      throw InputError(
+          text("A contrast has ", weights.size(), " weights for ", coefficients, " coefficients."));
+    }
+  }
+  for (const int term : options.effects) {
+    if (term < 0 || std::cmp_greater_equal(term, design.spec().terms.size())) {
+      throw InputError(text("effects asks for term ", term, ", which the model does not have."));
+    }
+  }
+}
+
+BatchResult condense_fit(const Design& design, const Fit& fitted, const BatchOptions& options) {
+  BatchResult result;
+  result.summary = fitted.summary;
+  for (const auto& weights : options.contrasts) result.summary.push_back(contrast(fitted, weights));
+  for (const int term : options.effects) {
+    const std::vector<Summary> effects = summarise_effects(design, fitted, term, 1);
+    result.summary.insert(result.summary.end(), effects.begin(), effects.end());
+  }
+  for (const Finding& finding : fitted.findings) {
+    result.message += (result.message.empty() ? "" : " ") + finding.message;
+  }
+  result.converged = fitted.converged();
+  result.log_evidence = fitted.log_evidence;
+  result.log_likelihood = fitted.log_likelihood;
+  return result;
+}
+
+BatchResult fit_response(const Design& design, Response response, const BatchOptions& options,
+                         int threads, Progress& progress) {
+  bool cancelled = false;
+  FitOptions own = options.fit;
+  own.summarise_effects = !options.effects.empty();
+  own.run.threads = threads;
+  own.run.progress = [&](std::string_view, std::int64_t, std::int64_t) {
+    cancelled = true;  // and it stays so if the next line throws
+    progress.advance(0);
+    cancelled = false;
+  };
+  try {
+    return condense_fit(design, fit(Model(design, std::move(response)), own), options);
+  } catch (const std::exception& error) {
+    if (cancelled || (options.ends_batch && options.ends_batch(error))) throw;
+    BatchResult failure;
+    failure.message = error.what();
+    return failure;
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> summary_names(const Design& design) {
+  const Design::Structure& structure = design.structure();
+  const Hyperparameters hyper(structure.parameters, structure.parameter_priors);
+  std::vector<std::string> names = design.coefficient_names();
+  for (const int free : hyper.free()) names.push_back(design.parameter_names()[free]);
+  return names;
+}
+
+std::vector<BatchResult> fit_many(const Design& design, std::int64_t count,
+                                  const ResponseSource& source, const BatchOptions& options) {
+  using Clock = std::chrono::steady_clock;
+  check_batch(design, count, options);
+  const int threads = resolve_threads(options.fit.run.threads);
+  const int threads_each = count == 1 ? threads : 1;
+
+  std::vector<BatchResult> results(count);
+  Progress progress(options.fit.run.progress);
+  progress.begin("Fitting", count);
+  progress.run(count, threads, [&](std::int64_t task, int /*worker*/) {
+    const auto start = Clock::now();
+    results[task] = fit_response(design, source(task), options, threads_each, progress);
+    results[task].seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    progress.advance();
+  });
+  return results;
+}
+
+std::vector<double> q_values(std::span<const double> p_values) {
+  std::vector<std::size_t> tests;
+  for (std::size_t i = 0; i < p_values.size(); ++i) {
+    if (!std::isnan(p_values[i])) tests.push_back(i);
+  }
+  std::ranges::sort(tests, {}, [&](std::size_t i) { return p_values[i]; });
+
+  std::vector<double> rates(p_values.begin(), p_values.end());
+  double least = 1;
+  for (std::size_t rank = tests.size(); rank > 0; --rank) {
+    double& rate = rates[tests[rank - 1]];
+    least = std::min(least, rate * static_cast<double>(tests.size()) / static_cast<double>(rank));
+    rate = least;
+  }
+  return rates;
+}
+
+}  // namespace filbert

@@ -1,0 +1,187 @@
+import errno
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from fitted_models import clinic_counts, clinic_model, clinics
+
+import filbert as fb
+
+parquet = pytest.importorskip("pyarrow.parquet")
+
+COUNT = 300
+
+
+def run(count=COUNT, **options):
+    return clinic_model().fit_many(clinic_counts(count), "ml", **{"seed": 1} | options)
+
+
+@cache
+def whole():
+    return run().table
+
+
+def contents(folder):
+    return {file.name: (file.read_bytes(), file.stat().st_ino) for file in folder.iterdir()}
+
+
+def assert_resumes(folder):
+    """The same call keeps every part, and adds each missing response once."""
+    before = {name: file for name, file in contents(folder).items() if name.endswith(".parquet")}
+    with pytest.warns(fb.FitWarning, match="unfinished"):
+        assert 0 < len(fb.load(folder).status) < COUNT
+    pd.testing.assert_frame_equal(run(out=folder).table, whole(), check_exact=True)
+    assert before.items() <= contents(folder).items()
+    assert len(pd.read_parquet(folder)) == len(whole())
+
+
+def test_a_folder_opens_in_filbert_pandas_and_duckdb(tmp_path):
+    run(out=tmp_path)
+    pd.testing.assert_frame_equal(fb.load(tmp_path).table, whole(), check_exact=True)
+    rows = pd.read_parquet(tmp_path).set_index(["response", "parameter"])
+    np.testing.assert_array_equal(rows.loc[whole().index, "mean"], whole()["mean"])
+    query = f"select count(distinct response) from '{tmp_path}/*.parquet' where converged"
+    assert pytest.importorskip("duckdb").sql(query).fetchall() == [(COUNT,)]
+
+
+# Stalls after its third part, so that the signal always finds the batch unfinished.
+STALLING = """
+import os, sys, time
+from test_batch_resume import parquet, run
+write, calls = parquet.write_table, []
+def stall(table, file):
+    write(table, file)
+    calls.append(None)
+    if len(calls) == 3:
+        print("stalled", flush=True)
+        time.sleep(60)
+parquet.write_table = stall
+run(out=sys.argv[1], threads=1)
+"""
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_a_batch_resumes_after_its_process_is_ended(tmp_path, ending):
+    command = [sys.executable, "-c", STALLING, str(tmp_path)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=Path(__file__).parent, **pipes) as process:
+        assert process.stdout.readline() == b"stalled\n"
+        with pytest.raises(fb.InputError, match="Another process"):
+            run(out=tmp_path)
+        process.send_signal(ending)
+        process.communicate()
+    assert_resumes(tmp_path)
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_batch_resumes_after_a_full_disk(tmp_path, monkeypatch):
+    write = parquet.write_table
+
+    def fill_up(table, file):
+        if list(tmp_path.glob("*.parquet")):
+            file.write(b"PAR1")
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(table, file)
+
+    monkeypatch.setattr(parquet, "write_table", fill_up)
+    with pytest.raises(OSError, match="No space"):
+        run(out=tmp_path)
+    monkeypatch.undo()
+    assert_resumes(tmp_path)
+
+
+def test_a_damaged_part_is_named_and_can_be_made_again(tmp_path):
+    run(out=tmp_path)
+    part = sorted(tmp_path.glob("*.parquet"))[0]
+    part.write_bytes(part.read_bytes()[:100])
+    with pytest.raises(fb.InputError, match=f"{part.name} is damaged"):
+        run(out=tmp_path)
+    part.unlink()
+    assert_resumes(tmp_path)
+
+
+def test_a_call_without_a_seed_takes_that_of_the_folder(tmp_path):
+    first = run(3, out=tmp_path, seed=None)
+    assert run(3, out=tmp_path, seed=None).seed == first.seed
+
+
+def changed_counts():
+    counts = clinic_counts(4)
+    counts.iloc[-1, -1] = 99
+    return counts
+
+
+@pytest.mark.parametrize(
+    ("difference", "change"),
+    [
+        ("responses", {"responses": changed_counts()}),
+        ("names", {"names": list("abcd")}),
+        ("settings", {"reml": True}),
+        ("settings", {"contrasts": {"twice": {"x": 2}}}),
+        ("seed", {"seed": 2}),
+        ("model", {"model": lambda: clinic_model(priors={"clinic.sd": fb.Exponential(3)})}),
+        ("model", {"model": lambda: clinic_model(clinics().eval("x = x + 1e-9"))}),
+    ],
+)
+def test_a_folder_of_another_job_is_refused_and_untouched(tmp_path, difference, change):
+    run(4, out=tmp_path)
+    before = contents(tmp_path)
+    call = {"model": clinic_model, "responses": clinic_counts(4), "seed": 1} | change
+    with pytest.raises(fb.InputError, match=f"differs in its {difference}"):
+        call.pop("model")().fit_many(method="ml", out=tmp_path, **call)
+    assert contents(tmp_path) == before
+
+
+def test_a_folder_of_other_files_is_refused(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    for out in (tmp_path, tmp_path / "notes.txt"):
+        with pytest.raises(fb.InputError, match="something else"):
+            run(2, out=out)
+    assert list(contents(tmp_path)) == ["notes.txt"]
+
+
+def separate_models(seeds):
+    return (clinic_model(clinics(seed=seed)) for seed in seeds)
+
+
+def test_separate_models_resume_only_if_all_that_were_fitted_are_unchanged(tmp_path):
+    first = fb.fit_many(separate_models(range(8)), "ml", out=tmp_path, threads=1).table
+    sorted(tmp_path.glob("*.parquet"))[0].unlink()
+    before = contents(tmp_path)
+    for seeds in ([9, 1, 2, 3, 4, 5, 6, 9], range(7)):
+        with pytest.raises(fb.InputError, match=r"model at position 7|must have 8 entries"):
+            fb.fit_many(separate_models(seeds), "ml", out=tmp_path, threads=1)
+        assert contents(tmp_path) == before
+    resumed = fb.fit_many(separate_models(range(8)), "ml", out=tmp_path)
+    pd.testing.assert_frame_equal(resumed.table, first)
+
+
+def test_a_dask_cluster_finishes_although_a_worker_is_killed(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    cluster = distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    )
+    with cluster, distributed.Client(cluster) as client:
+        victim = next(iter(client.run(os.getpid).values()))
+        unfinished = []
+
+        def kill_once_under_way():
+            while not list(tmp_path.glob("*.parquet")):
+                time.sleep(0.001)
+            os.kill(victim, signal.SIGKILL)
+            unfinished.append(len(pd.read_parquet(tmp_path)) < len(whole()))
+
+        killer = threading.Thread(target=kill_once_under_way, daemon=True)
+        killer.start()
+        batch = run(out=tmp_path, executor=client)
+        killer.join()
+    assert unfinished == [True]
+    pd.testing.assert_frame_equal(batch.table, whole(), check_exact=True)

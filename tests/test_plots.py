@@ -1,0 +1,128 @@
+import io
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+from fitted_models import METHODS, clinic_model, clinics, many_terms_model, quick
+
+import filbert as fb
+
+matplotlib = pytest.importorskip("matplotlib")
+matplotlib.use("Agg")
+pyplot = pytest.importorskip("matplotlib.pyplot")
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+@cache
+def spatial_fit():
+    return many_terms_model()[0].fit("mode", seed=1, draws=200)
+
+
+def panel(figure, title):
+    return next(axes for axes in figure.axes if axes.get_title() == title)
+
+
+def square(area):
+    return np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) + divmod(area, 3)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_overview_has_every_parameter_and_term(method):
+    fit = clinic_model().fit(method, **quick(method))
+    assert [axes.get_title() for axes in fit.plot().axes] == [*fit.summary().index, "clinic"]
+
+
+def test_the_prior_that_is_drawn_is_the_one_in_force():
+    fit = clinic_model(priors={"clinic.sd": fb.Normal(0.2, 0.5)}).fit(**quick("nuts"))
+    x, density = panel(fit.plot("posterior"), "clinic.sd").lines[0].get_data()
+    truncated = scipy.stats.truncnorm(-0.4, np.inf, 0.2, 0.5)
+    np.testing.assert_allclose(density[x > 0], truncated.pdf(x[x > 0]))
+
+
+def test_the_trace_has_each_chain():
+    fit = clinic_model().fit(**quick("nuts"))
+    (axes,) = fit.plot("trace", parameters=["x"]).axes
+    np.testing.assert_array_equal([line.get_ydata() for line in axes.lines], fit.draws["x"])
+
+
+def test_the_check_shows_a_missing_term():
+    def share_in_band(formula):
+        axes = clinic_model(formula=formula).fit("nested", seed=1).plot("check").axes[1]
+        segments = np.array(axes.collections[0].get_segments())
+        seen, lower, upper = segments[:, 0, 0], segments[:, 0, 1], segments[:, 1, 1]
+        return np.mean((lower <= seen) & (seen <= upper))
+
+    assert share_in_band("y ~ 1") < 0.8 < 0.95 < share_in_band("y ~ x + (1 | clinic)")
+
+
+def test_each_term_is_drawn_in_its_own_way():
+    fit = spatial_fit()
+    curve = panel(fit.plot("day"), "day").lines[-1]
+    np.testing.assert_array_equal(curve.get_ydata(), fit.effects("day")["mean"])
+    np.testing.assert_array_equal(curve.get_xdata(), fit.effects("day").index)
+    colours = panel(fit.plot("field"), "field: mean").collections[0]
+    np.testing.assert_array_equal(colours.get_array(), fit.effects("field")["mean"])
+    slopes = panel(fit.plot("group"), "group: x").lines[-1].get_xdata()
+    np.testing.assert_array_equal(slopes, np.sort(fit.effects("group")["mean"].xs("x", level=1)))
+    fit.plot().savefig(io.BytesIO(), dpi=30)
+
+
+@pytest.mark.parametrize(
+    "geometry",
+    [
+        {area: square(area) for area in reversed(range(10))},
+        pd.Series(
+            {
+                area: {"type": "MultiPolygon", "coordinates": [[square(area)]]}
+                for area in (8, *range(8))
+            }
+        ),
+        {
+            "type": "FeatureCollection",
+            "features": [
+                {
+                    "type": "Feature",
+                    "properties": {"area": float(area)},
+                    "geometry": {"type": "Polygon", "coordinates": [square(area)[::-1]]},
+                }
+                for area in reversed(range(9))
+            ],
+        },
+    ],
+)
+def test_a_map_colours_each_area_by_its_label(geometry):
+    fit = spatial_fit()
+    shapes = panel(fit.plot("area:year", geometry=geometry), "area:year: 2016").collections[0]
+    corners = [path.vertices.min(axis=0) for path in shapes.get_paths()]
+    expected = [fit.effects("area:year").loc[(3 * a + b, 2016), "mean"] for a, b in corners]
+    assert len(expected) == 9
+    np.testing.assert_array_equal(shapes.get_array(), expected)
+
+
+@pytest.mark.parametrize(
+    ("what", "options", "message"),
+    [
+        ("ward", {}, "one of 'overview'"),
+        ("trace", {}, "no chains"),
+        ("posterior", {"parameters": ["z"]}, "some of 'Intercept'"),
+        ("area", {"geometry": {str(area): square(area) for area in range(9)}}, "0 as '0'"),
+        ("area", {"geometry": dict.fromkeys(range(9), "round")}, "must be a polygon"),
+        ("area", {"geometry": [square(0)]}, "a polygon for each label"),
+    ],
+)
+def test_a_picture_that_cannot_be_drawn_says_why(what, options, message):
+    with pytest.raises(fb.InputError, match=message):
+        spatial_fit().plot(what, **options)
+
+
+def test_labels_are_not_taken_for_mathematics():
+    broken = r"$\nonsense{$"
+    table = clinics().replace({"arm": {"b": f"b{broken}"}, "clinic": {"c01": broken}})
+    clinic_model(table).fit("ml").plot().savefig(io.BytesIO(), dpi=30)
