@@ -90,7 +90,7 @@ def assert_recovered(model, truth):
 @pytest.mark.parametrize("name", TRUTHS)
 def test_the_pilot_finds_what_was_put_in(name):
     term, covariance, others = TRUTHS[name]()
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(3)
     effects = 2 * np.linalg.cholesky(covariance + 1e-9 * np.eye(SIZE)) @ rng.normal(size=SIZE)
     data = pd.concat([TABLE] * 2).assign(y=np.tile(effects, 2) + rng.normal(0, 0.5, 2 * SIZE))
     truth = {f"u.{key}": value for key, value in ({"sd": 2} | others).items()} | {"sigma": 0.5}

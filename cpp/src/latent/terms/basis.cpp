@@ -138,7 +138,25 @@ std::vector<Entry> entries_in_basis(const WeightedSum& sum, const SparseMatrix& 
   return result;
 }
 
+// Whether elements meet only their nearest two, but for the few entries that close a ring.
+bool is_chain(const SparseMatrix& pattern) {
+  const auto is_far = [](const Triplet& entry) { return entry.row - entry.column > 2; };
+  return std::ranges::count_if(triplets_of(pattern), is_far) <= 3;
+}
+
 }  // namespace
+
+// The constraints cost in proportion to the square of their number. The basis costs little on a
+// chain or a short factor, but on a large map it makes the factor several times heavier, and ten
+// times if the copies are coupled.
+bool pays_to_absorb(const TermLayout& layout, int copies, bool independent) {
+  constexpr int kFewConstraints = 24;
+  constexpr int kManyConstraints = 128;
+  const double count = static_cast<double>(layout.constraints.rows) * copies;
+  if (count <= kFewConstraints) return false;
+  return layout.size() <= copies ||
+         (independent && (count > kManyConstraints || is_chain(layout.pattern)));
+}
 
 WeightedSum absorb_constraints(WeightedSum sum, const std::vector<bool>& kept) {
   TermLayout& layout = sum.layout;

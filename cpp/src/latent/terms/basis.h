@@ -11,8 +11,8 @@
 
 namespace filbert::terms {
 
-// The most constraints that a product, or a term's copies, should leave to the engine.
-constexpr int kMostConstraints = 24;
+// Whether a basis is cheaper than the constraints of so many copies, independent or coupled.
+bool pays_to_absorb(const TermLayout& layout, int copies, bool independent);
 
 // The same term in an orthonormal basis that obeys the constraints, other than those that `kept`
 // marks. The basis is hierarchical (Haar's, or Alpert's for a group), so an effect involves only a

@@ -28,12 +28,13 @@ void absorb_copied_constraints(WeightedSum& a, WeightedSum& b) {
   if (a.layout.constraints.rows > 0 && b.layout.constraints.rows > 0) {
     smaller = absorb_constraints(std::move(smaller));
   }
-  if (a.layout.constraints.rows > kMostConstraints / b.layout.size()) {
-    a = absorb_constraints(std::move(a));
-  }
-  if (b.layout.constraints.rows > kMostConstraints / a.layout.size()) {
-    b = absorb_constraints(std::move(b));
-  }
+  const auto absorb_if_it_pays = [](WeightedSum& factor, const SparseMatrix& other) {
+    if (pays_to_absorb(factor.layout, other.rows, other.entries() == other.rows)) {
+      factor = absorb_constraints(std::move(factor));
+    }
+  };
+  absorb_if_it_pays(a, b.layout.pattern);
+  absorb_if_it_pays(b, a.layout.pattern);
 }
 
 WeightedSum product_of_pieces(const WeightedSum& a, const WeightedSum& b) {

@@ -157,7 +157,7 @@ TermPointer replicate(const TermPointer& term, const std::vector<std::string>& l
   if (!term || labels.empty()) throw InputError("replicate needs a term and at least one copy.");
   const WeightedSum* sum = as_weighted_sum(*term);
   const bool absorb =
-      sum != nullptr && sum->layout.constraints.rows * std::ssize(labels) > kMostConstraints;
+      sum != nullptr && pays_to_absorb(sum->layout, static_cast<int>(labels.size()), true);
   return std::make_shared<CopiedTerm>(absorb ? make_term(absorb_constraints(*sum)) : term, labels);
 }
 
