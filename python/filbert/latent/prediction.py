@@ -114,7 +114,7 @@ class Outputs:
         count = None if count is None else whole_number(count, "draws", 1)
         # Once saved, a model with callbacks can make no new draws.
         kept = count is None or (fit.model._has_callbacks and count <= fit._joint_draws().kept)
-        if fit.method == "nuts" or (kept and seed is None):
+        if fit.method == "nuts" or (kept and (seed is None or fit.model._has_callbacks)):
             joint = fit._joint_draws()
         else:
             joint = fit._draw(count or fit._settings["draws"], seed)
