@@ -2,6 +2,7 @@
 
 #include "bindings.h"
 #include "conversions.h"
+#include "filbert/memory.h"
 #include "filbert/prior.h"
 #include "filbert/sparse_matrix.h"
 
@@ -55,6 +56,7 @@ void bind_prior(py::module_& module) {
 void bind_values(py::module_& module) {
   bind_sparse_matrix(module);
   bind_prior(module);
+  module.def("require_memory", &require_memory);
 }
 
 }  // namespace filbert::bindings

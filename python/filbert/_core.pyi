@@ -21,6 +21,8 @@ def available_threads() -> int: ...
 
 # Sparse matrices and priors
 
+def require_memory(size: float, what: str, /) -> None: ...
+
 class SparseMatrix:
     rows: int
     columns: int

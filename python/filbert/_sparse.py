@@ -13,12 +13,14 @@ from filbert._labels import listing
 from filbert.errors import InputError
 
 MOST_ENTRIES = 2**31 - 1
+_BYTES_OF_AN_ENTRY = 3 * 12  # while it is gathered, joined and handed to the core
 
 
 def check_entries(count: int, what: str) -> None:
-    """Refuse a matrix with more entries than the core can index."""
+    """Refuse a matrix with more entries than the core can index, or than memory can hold."""
     if count > MOST_ENTRIES:
         raise InputError(f"{what} would have {count:,} entries; the limit is {MOST_ENTRIES:,}.")
+    _core.require_memory(count * _BYTES_OF_AN_ENTRY, what)
 
 
 def as_csr(matrix: Any, what: str) -> "scipy.sparse.csr_array[np.float64]":

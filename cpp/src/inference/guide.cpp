@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "filbert/errors.h"
-#include "support/memory.h"
+#include "filbert/memory.h"
 #include "support/vector_math.h"
 
 namespace filbert {

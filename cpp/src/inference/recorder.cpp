@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string>
 
-#include "support/memory.h"
+#include "filbert/memory.h"
 #include "support/parallel.h"
 #include "support/text.h"
 

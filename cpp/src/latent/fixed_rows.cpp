@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "filbert/memory.h"
 #include "latent/orthonormal.h"
-#include "support/memory.h"
 
 namespace filbert {
 namespace {

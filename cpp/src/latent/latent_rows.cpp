@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "support/memory.h"
+#include "filbert/memory.h"
 
 namespace filbert {
 namespace {

@@ -6,11 +6,11 @@
 #include <limits>
 
 #include "filbert/errors.h"
+#include "filbert/memory.h"
 #include "latent/latent_prior.h"
 #include "prediction/quadrature.h"
 #include "prediction/sources.h"
 #include "sparse/operations.h"
-#include "support/memory.h"
 #include "support/parallel.h"
 #include "support/progress.h"
 

@@ -5,10 +5,10 @@
 #include <limits>
 
 #include "filbert/errors.h"
+#include "filbert/memory.h"
 #include "prediction/draw_set.h"
 #include "prediction/group_sums.h"
 #include "prediction/predictor.h"
-#include "support/memory.h"
 
 namespace filbert {
 namespace {

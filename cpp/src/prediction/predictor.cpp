@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "support/memory.h"
+#include "filbert/memory.h"
 #include "support/parallel.h"
 
 namespace filbert {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "filbert/checks.h"
+#include "filbert/memory.h"
 #include "latent/problem.h"
 #include "prediction/predictor.h"
-#include "support/memory.h"
 
 namespace filbert {
 namespace {

@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "filbert/errors.h"
+#include "filbert/memory.h"
 #include "filbert/nuts.h"
 #include "sampling/chain.h"
-#include "support/memory.h"
 #include "support/parallel.h"
 #include "support/text.h"
 

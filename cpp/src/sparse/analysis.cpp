@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "filbert/memory.h"
 #include "sparse/ordering.h"
-#include "support/memory.h"
 
 namespace filbert {
 namespace {

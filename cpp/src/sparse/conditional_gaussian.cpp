@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "filbert/errors.h"
+#include "filbert/memory.h"
 #include "sparse/operations.h"
 #include "support/dense.h"
-#include "support/memory.h"
 
 // With L L' the pinned H_uu, all corrections are made in the whitened space, where they need only
 // forward solves. There the covariance of u, with beta held, is

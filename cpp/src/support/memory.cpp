@@ -1,4 +1,4 @@
-#include "support/memory.h"
+#include "filbert/memory.h"
 
 #include <algorithm>
 #include <fstream>

@@ -5,7 +5,7 @@
 #include <deque>
 #include <numeric>
 
-#include "support/memory.h"
+#include "filbert/memory.h"
 #include "tree/grouping_chain.h"
 #include "tree/variational.h"
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "filbert/errors.h"
-#include "support/memory.h"
+#include "filbert/memory.h"
 #include "support/text.h"
 
 namespace filbert::tree {

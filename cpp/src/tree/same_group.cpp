@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "filbert/errors.h"
+#include "filbert/memory.h"
 #include "filbert/tree_fit.h"
-#include "support/memory.h"
 #include "support/parallel.h"
 #include "support/progress.h"
 #include "support/text.h"

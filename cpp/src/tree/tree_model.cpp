@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "filbert/errors.h"
-#include "support/memory.h"
+#include "filbert/memory.h"
 #include "support/parallel.h"
 #include "tree/posterior.h"
 #include "tree/problem.h"

@@ -11,6 +11,7 @@ import numpy as np
 
 from filbert._column import Column, Floats
 from filbert._labels import listing, locate, spell
+from filbert._sparse import check_entries
 from filbert._table import Table
 from filbert.errors import InputError
 from filbert.formula import functions
@@ -215,6 +216,7 @@ class Evaluator:
             arguments = arguments[1:]
             if not self._trained:
                 _check_basis(name, x, arguments, options)
+            check_entries(len(x) * _basis_width(options), self._what)
         if name in functions.SPLINES and options.setdefault("extrapolation", "raise") == "raise":
             low, high = state.get("lower_bound", -np.inf), state.get("upper_bound", np.inf)
             advice = "Pass extrapolation='extend' or 'clip' to the spline to allow that."
@@ -233,14 +235,18 @@ class Evaluator:
         return basis
 
 
+def _basis_width(options: dict[str, Any]) -> int:
+    return int(options.get("df") or len(options.get("knots") or ()) + options.get("degree", 3))
+
+
 def _check_basis(name: str, x: Floats, arguments: list[Any], options: dict[str, Any]) -> None:
     if arguments:
         raise TypeError(f"give the options of {name}() by name.")
     degree = options.get("degree", 1)
-    if max(options.get("df") or 0, len(options.get("knots") or ())) > MOST_BASIS_COLUMNS:
-        raise ValueError(f"the limit is {MOST_BASIS_COLUMNS:,} columns.")
     if degree > MOST_DEGREE:
         raise ValueError(f"the limit of the degree is {MOST_DEGREE}.")
+    if _basis_width(options) > MOST_BASIS_COLUMNS:
+        raise ValueError(f"the limit is {MOST_BASIS_COLUMNS:,} columns.")
     distinct = len(np.unique(x))
     if distinct <= (degree if name == "poly" else 1):
         raise ValueError(f"its covariate has only {distinct} distinct values.")

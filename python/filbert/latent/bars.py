@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from filbert import _core
-from filbert._sparse import to_scipy
+from filbert._sparse import check_entries, to_scipy
 from filbert._table import Source, Table
 from filbert.errors import InputError
 from filbert.formula import Expansion
@@ -15,7 +15,7 @@ from filbert.formula.grammar import Bar, columns_in
 from filbert.latent import terms
 from filbert.latent.terms.base import BoundTerm, TermSpec
 
-MOST_EFFECTS_OF_A_LEVEL = 50
+MOST_EFFECTS_OF_A_LEVEL = 40
 
 
 def bar_terms(bars: Sequence[Bar]) -> list[TermSpec]:
@@ -79,5 +79,6 @@ class _BoundSlopes(BoundTerm):
 
 
 def _with_covariates(table: Table, expansion: Expansion, covariates: list[str]) -> Table:
+    check_entries(table.rows * len(expansion.names), "The design of a bar")
     columns = to_scipy(expansion.matrix(table)).toarray().T[-len(covariates) :]
     return table.with_columns(dict(zip(covariates, columns, strict=True)))

@@ -3,12 +3,12 @@
 #include <utility>
 
 #include "filbert/errors.h"
+#include "filbert/memory.h"
 #include "filbert/terms.h"
 #include "latent/terms/matrices.h"
 #include "latent/terms/pivoted_cholesky.h"
 #include "latent/terms/weighted_sum.h"
 #include "sparse/cholesky.h"
-#include "support/memory.h"
 #include "support/text.h"
 
 namespace filbert::terms {

@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "filbert/errors.h"
+#include "filbert/memory.h"
 #include "sparse/operations.h"
-#include "support/memory.h"
 #include "support/text.h"
 
 namespace filbert::terms {

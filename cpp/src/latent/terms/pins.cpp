@@ -5,9 +5,9 @@
 #include <span>
 
 #include "filbert/errors.h"
+#include "filbert/memory.h"
 #include "latent/terms/matrices.h"
 #include "sparse/cholesky.h"
-#include "support/memory.h"
 
 namespace filbert::terms {
 

@@ -99,7 +99,7 @@ class Series(Structure):
         if len(axis.times) < least:
             raise InputError(
                 f"{self.kind} needs at least {least} distinct times, but the term {reader.name!r} "
-                f"has only {listing(axis.labels)}."
+                f"has {len(axis.labels)}: {listing(axis.labels)}."
             )
         if self.kind == "ar1":
             term = _core.ar1(axis.times)
