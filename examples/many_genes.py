@@ -32,7 +32,7 @@ counts[:, 7] = 0
 
 model = fb.Model("~ treated + (1 | donor)", cells, family="negative_binomial", exposure="depth")
 folder = sys.argv[1] if len(sys.argv) > 1 else None
-batch = model.fit_many(sp.csc_array(counts), "ml", names=names, out=folder)
+batch = model.fit_many(sp.csc_array(counts), "ml", names=names, seed=1, out=folder)
 print(batch)
 
 treatment = batch.table.xs("treated", level="parameter")

@@ -2,6 +2,7 @@ import multiprocessing
 import tracemalloc
 import weakref
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import cache
 
 import numpy as np
@@ -216,3 +217,59 @@ def test_an_iterator_of_models_is_not_held_whole():
     batch = fb.fit_many(models(), "ml", names=counts.columns, seed=1, threads=1)
     assert most <= 4
     assert_same(batch.table, reference().table)
+
+
+def tree_model():
+    rng = np.random.default_rng(1)
+    tree = fb.Tree.from_paths(["1.1", "1.2", "1.3"])
+    return fb.TreeModel(tree, rng.choice(["1.1", "1.2", "1.3"], 300), rng.normal(0.3, 1, (300, 1)))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("kind", [nullcontext, ProcessPoolExecutor])
+def test_a_mix_of_models_equals_their_single_fits(kind, tmp_path):
+    models = {"latent": clinic_model(), "no response": design(), "tree": tree_model()}
+    with kind() as executor, pytest.warns(fb.FitWarning, match="'no response'"):
+        batch = fb.fit_many(models, "nested", seed=1, restarts=2, executor=executor, out=tmp_path)
+    assert batch.status["converged"].tolist() == [True, False, True]
+    latent, tree = models["latent"].fit("nested", seed=1), models["tree"].fit(seed=1, restarts=2)
+    np.testing.assert_array_equal(batch.table.loc["latent"], latent.summary())
+    rows = batch.table.loc["tree"]
+    assert list(rows.index) == ["x1[1.1]", "x1[1.2]", "x1[1.3]"]
+    np.testing.assert_array_equal(rows[["mean", "sd", "q2.5", "q97.5"]], tree.exposure_effects())
+    assert batch.status.loc["tree", "elbo"] == tree.elbo
+
+
+def block_model(precision):
+    labels = sorted(set(clinics().clinic))
+    block = fb.gmrf(
+        "clinic",
+        precision=fb.Mixture([sp.eye_array(12)], precision),
+        init={"log_precision": 0.0},
+        log_prior=lambda theta: -0.5 * theta[0] ** 2,
+        labels=labels,
+    )
+    return clinic_model(formula="~ x", latent=[block])
+
+
+def test_an_error_in_a_callback_is_a_status_but_an_interrupt_ends_the_batch():
+    def raising(error):
+        def weights(theta):
+            if theta[0] > 0.5:
+                raise error
+            return np.exp(theta)
+
+        return block_model(weights)
+
+    with pytest.warns(fb.FitWarning):
+        batch = raising(ZeroDivisionError("mine")).fit_many(clinic_counts(2), "mode", threads=2)
+    assert batch.status["message"].tolist() == ["ZeroDivisionError: mine"] * 2
+    with pytest.raises(KeyboardInterrupt):
+        raising(KeyboardInterrupt()).fit_many(clinic_counts(2), "mode", threads=2)
+
+
+def test_a_folder_tells_callbacks_apart(tmp_path):
+    for _ in range(2):
+        block_model(np.exp).fit_many(clinic_counts(2), "mode", out=tmp_path)
+    with pytest.raises(fb.InputError, match="differs in its model"):
+        block_model(np.exp2).fit_many(clinic_counts(2), "mode", out=tmp_path)

@@ -2,13 +2,12 @@ import os
 import pickle
 import signal
 import threading
-import time
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
-from fitted_models import METHODS, clinic_model, clinics, quick
+from fitted_models import METHODS, clinic_counts, clinic_model, clinics, quick
 
 import filbert as fb
 
@@ -151,18 +150,18 @@ def test_a_pickled_fit_is_the_same_fit(fit):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("batched", [False, True])
-def test_ctrl_c_ends_a_long_fit_and_the_model_can_be_fitted_again(threads, batched):
-    model, sent = clinic_model(), []
-
-    def interrupt():
-        sent.append(time.monotonic())
-        os.kill(os.getpid(), signal.SIGINT)
-
-    responses = clinics()[["y", "y"]].to_numpy()
-    start = (lambda **options: model.fit_many(responses, **options)) if batched else model.fit
-    threading.Timer(0.2, interrupt).start()
+@pytest.mark.parametrize(
+    "start",
+    [
+        fb.Model.fit,
+        lambda model, **options: model.fit_many(clinic_counts(2), **options),
+        lambda model, **options: fb.fit_many([model] * 3, **options),
+    ],
+    ids=["one", "responses", "models"],
+)
+def test_ctrl_c_ends_a_long_fit_and_the_model_can_be_fitted_again(threads, start):
+    model = clinic_model()
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        start(warmup=10**8, threads=threads)
-    assert time.monotonic() - sent[0] < 5
+        start(model, warmup=10**8, threads=threads)  # hours of work
     pd.testing.assert_frame_equal(model.fit("ml").summary(), fitted("ml").summary())

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +5,6 @@ import scipy.sparse as sp
 from fitted_models import METHODS, clinics, many_terms_model, quick
 
 import filbert as fb
-from filbert._archive import FORMAT_VERSION
-
-SAVED = Path(__file__).parent / "saved"
 
 
 def saved_and_loaded(fit, folder):

@@ -8,8 +8,8 @@ from filbert._labels import listing
 from filbert.errors import InputError
 from filbert.latent.plots.check import check_panels
 from filbert.latent.plots.effects import effect_panels
-from filbert.latent.plots.panels import LARGE, SMALL, WIDE, draw_grids
-from filbert.latent.plots.parameters import posterior, trace
+from filbert.latent.plots.panels import FLAT, LARGE, SMALL, WIDE, draw_grids
+from filbert.latent.plots.parameters import estimate, has_posterior, posterior, trace
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,5 +66,6 @@ def plot_fit(
         for name in (terms if what == "overview" else ())
         for panel in effect_panels(fit, name, None, _MOST_PANELS_IN_OVERVIEW)
     ]
-    posteriors = [partial(posterior, fit=fit, name=name) for name in names]
-    return draw_grids((posteriors, SMALL), (effects, LARGE), legend=True)
+    posteriors = [partial(posterior, fit=fit, name=n) for n in names if has_posterior(fit, n)]
+    estimates = [partial(estimate, fit=fit, name=n) for n in names if not has_posterior(fit, n)]
+    return draw_grids((posteriors, SMALL), (estimates, FLAT), (effects, LARGE), legend=True)

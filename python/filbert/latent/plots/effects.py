@@ -47,6 +47,7 @@ def _times(axes: "Axes", labels: pd.Index) -> Any:
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
         return labels.tz_localize(None).to_numpy()
     if labels.dtype.kind in "iuf":
+        axes.locator_params("x", nbins=6, integer=labels.dtype.kind != "f")
         return labels.to_numpy()
     ticks = evenly_spaced(len(labels), 8)
     axes.set_xticks(ticks, [plot_text(label) for label in labels[ticks]], rotation=30, ha="right")

@@ -18,9 +18,10 @@ MUTED = "#777777"
 BAND: dict[str, Any] = {"alpha": 0.25, "linewidth": 0}
 
 SMALL = (3.0, 2.1)  # inches
+FLAT = (3.0, 0.9)
 WIDE = (4.0, 1.9)
-LARGE = (5.0, 3.6)
-_MOST_WIDTH = 12.0
+LARGE = (4.0, 3.4)
+_LEAST_WIDTH, _MOST_WIDTH = 6.0, 12.0
 
 
 def evenly_spaced(count: int, most: int) -> list[int]:
@@ -42,7 +43,9 @@ def draw_grids(
     shapes = [(panels, size, _columns_for(len(panels), size)) for panels, size in grids if panels]
     heights = [size[1] * math.ceil(len(panels) / columns) for panels, size, columns in shapes]
     width = max(size[0] * columns for _, size, columns in shapes)
-    figure: Figure = pyplot.figure(figsize=(width, sum(heights)), layout="constrained")
+    figure: Figure = pyplot.figure(
+        figsize=(max(width, _LEAST_WIDTH), sum(heights) + 0.4), layout="constrained"
+    )
     parts = figure.subfigures(len(shapes), squeeze=False, height_ratios=heights)[:, 0]
     for part, (panels, _, columns) in zip(parts, shapes, strict=True):
         grid = part.add_gridspec(math.ceil(len(panels) / columns), columns)

@@ -31,17 +31,31 @@ def _prior_density(fit: "Fit", name: str, values: Floats) -> Floats | None:
     return prior.density(values, *bounds)
 
 
-def posterior(axes: "Axes", fit: "Fit", name: str) -> None:
-    """Draw a histogram with the prior's density over it, or else an estimate with its interval."""
+def _one_axis(axes: "Axes", name: str) -> None:
     axes.set_title(plot_text(name), fontsize="medium")
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
-    estimate, _, lower, _, upper = fit._result.summary[fit._result.names.index(name), :5]
-    if fit.method == "ml" or np.ptp(draws := fit.draws[name]) == 0:
-        axes.hlines(0, lower, upper, color=INK, label="95% interval")
-        axes.plot(estimate, 0, "o", color=INK, label="estimate")
-        axes.margins(x=0.15)
-        return
+    axes.locator_params("x", nbins=5)
+
+
+def has_posterior(fit: "Fit", name: str) -> bool:
+    """Tell a parameter with a distribution from one that was estimated, held or fixed."""
+    return fit.method != "ml" and bool(np.ptp(fit.draws[name]) > 0)
+
+
+def estimate(axes: "Axes", fit: "Fit", name: str) -> None:
+    """Draw a point with its interval."""
+    _one_axis(axes, name)
+    point, _, lower, _, upper = fit._result.summary[fit._result.names.index(name), :5]
+    axes.hlines(0, lower, upper, color=INK, label="95% interval")
+    axes.plot(point, 0, "o", color=INK, label="estimate")
+    axes.margins(x=0.15)
+
+
+def posterior(axes: "Axes", fit: "Fit", name: str) -> None:
+    """Draw a histogram, with the prior's density over it."""
+    _one_axis(axes, name)
+    draws = fit.draws[name]
     low, high = np.quantile(draws, [0.001, 0.999])
     axes.hist(
         draws.ravel(), _BINS, range=(low, high), density=True, label="posterior", color=INK, **BAND
