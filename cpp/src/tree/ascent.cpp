@@ -21,7 +21,7 @@ double variance_at(double t, double resolution) {
 }
 
 double coordinate_at(double variance, double resolution) {
-  return std::asinh(std::sqrt(std::max(variance / resolution - kLeastVariance, 0.0)));
+  return std::asinh(std::sqrt(std::max(variance / resolution - kLeastVariance, 1e-16)));
 }
 
 // d log(variance) / dt
@@ -136,21 +136,30 @@ bool Ascent::step(Point& point, Vector move) {
   return false;
 }
 
+// Zero is a stationary point even for a variance that should grow, so small steps never leave it.
+bool Ascent::leave_zero(Point& point) {
+  Vector move(point.at.size());
+  for (std::size_t i = 0; i < move.size(); ++i) {
+    const double t = point.at[i];
+    if (i % kCoordinates == kRate || std::abs(t) > 0.2 || t * point.gradient[i] <= 0) continue;
+    move[i] = std::copysign(0.6, t);
+  }
+  return inner_product(move, move) > 0 && step(point, move);
+}
+
 double Ascent::run(Position& position, double tolerance) {
   constexpr int kMostSteps = 100;
   Point point = evaluate_at(position, coordinates_of(position), true);
   for (int count = 0; count < kMostSteps; ++count) {
     const Vector move = direction(point);
-    const double before = point.value;
-    if (!(inner_product(move, point.gradient) > tolerance / 10)) break;
-    if (step(point, move)) {
-      if (std::max(point.value - before, inner_product(move, point.gradient)) < tolerance / 10)
-        break;
-    } else if (steps_.empty()) {
-      break;
-    } else {
+    const bool promising = inner_product(move, point.gradient) > tolerance / 10;
+    if (promising && step(point, move)) continue;
+    if (promising && !steps_.empty()) {
       forget();
+      continue;
     }
+    const double before = point.value;
+    if (!leave_zero(point) || point.value - before < tolerance / 10) break;
   }
   // The next call starts from positive coordinates.
   for (std::size_t i = 0; i < point.at.size(); ++i) {

@@ -43,6 +43,7 @@ class Ascent {
   Point evaluate_at(Position position, Vector at, bool jumps);
   Vector direction(const Point& point) const;
   bool step(Point& point, Vector move);
+  bool leave_zero(Point& point);
   void remember(const Point& from, const Point& to);
 
   const Hierarchy& tree_;

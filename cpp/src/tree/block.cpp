@@ -5,15 +5,40 @@
 namespace filbert::tree {
 namespace {
 
-void subtract_row(double* row, double factor, double* pivot_row, int first, int end) {
-  for (int j = first; j < end; j += kLanes) lanes(row + j) -= factor * lanes(pivot_row + j);
-}
-
-void scale_row(double* row, double factor, int end) {
-  for (int j = 0; j < end; j += kLanes) lanes(row + j) *= factor;
+// Calls finish(out's lanes, sum) with the sums over k of left(i, k) * b(k, j). Neighbouring vectors
+// are summed together, to share their factors and to hide each other's latency.
+template <typename Left, typename Finish>
+void for_each_product(Block out, const Left& left, Block b, const Finish& finish) {
+  int j = 0;
+  const auto take_columns = [&]<int kVectors>() {
+    for (; j + (kVectors - 1) * kLanes < out.columns; j += kVectors * kLanes) {
+      for (int i = 0; i < out.rows; ++i) {
+        Lanes sums[kVectors] = {};
+        for (int k = 0; k < b.rows; ++k) {
+          for (int v = 0; v < kVectors; ++v) sums[v] += left(i, k) * lanes(&b(k, j + v * kLanes));
+        }
+        for (int v = 0; v < kVectors; ++v) finish(lanes(&out(i, j + v * kLanes)), sums[v]);
+      }
+    }
+  };
+  take_columns.template operator()<4>();
+  take_columns.template operator()<2>();
+  take_columns.template operator()<1>();
 }
 
 }  // namespace
+
+void multiply(const Block& out, const Block& a, const Block& b) {
+  for_each_product(
+      out, [a](int i, int k) { return a(i, k); }, b,
+      [](Lanes& value, const Lanes& sum) { value = sum; });
+}
+
+void add_cross_product(const Block& out, const Block& a, const Block& b, double scale) {
+  for_each_product(
+      out, [a](int i, int k) { return a(k, i); }, b,
+      [scale](Lanes& value, const Lanes& sum) { value += scale * sum; });
+}
 
 // Gauss-Jordan elimination, with each finished column of the inverse in place of the cleared one.
 LogProduct invert(Block a) {

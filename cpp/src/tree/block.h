@@ -108,21 +108,16 @@ inline void add_to_diagonal(const Block& out, double amount) {
 }
 
 // out = a b
-inline void multiply(const Block& out, Block a, Block b) {
-  for_each_vector(out, [=](Lanes& value, int i, int j) {
-    Lanes sum{};
-    for (int k = 0; k < b.rows; ++k) sum += a(i, k) * lanes(&b(k, j));
-    value = sum;
-  });
-}
-
+void multiply(const Block& out, const Block& a, const Block& b);
 // out += scale * a' b
-inline void add_cross_product(const Block& out, Block a, Block b, double scale = 1) {
-  for_each_vector(out, [=](Lanes& value, int i, int j) {
-    Lanes sum{};
-    for (int k = 0; k < b.rows; ++k) sum += a(k, i) * lanes(&b(k, j));
-    value += scale * sum;
-  });
+void add_cross_product(const Block& out, const Block& a, const Block& b, double scale = 1);
+
+// Steps of elimination, on the columns of one row that come before `end`.
+inline void subtract_row(double* row, double factor, double* other, int first, int end) {
+  for (int j = first; j < end; j += kLanes) lanes(row + j) -= factor * lanes(other + j);
+}
+inline void scale_row(double* row, double factor, int end) {
+  for (int j = 0; j < end; j += kLanes) lanes(row + j) *= factor;
 }
 
 inline double dot(const double* x, const double* y, int size) {

@@ -46,7 +46,10 @@ Climber::Climber(const Climber& first, Random& random)
   constexpr int kMostTried = 8;
   const int levels = problem_.tree.levels();
   const int offset = static_cast<int>(random() % levels);
-  for (int i = 0; i < std::min(levels, kMostTried); ++i) try_without((offset + i) % levels, value);
+  for (int i = 0; i < std::min(levels, kMostTried); ++i) {
+    // The surrogate can misjudge so large a move, so some restarts leave it to the rows.
+    if (random.uniform() < 0.8) try_without((offset + i) % levels, value);
+  }
   ascent_.forget();
 }
 
@@ -127,6 +130,7 @@ const Summit& Climber::climb(double tolerance) {
         evaluation_ ? std::max(tolerance, 1e-13 * std::abs(before)) : tolerance;
     if (!advance(reachable) && evaluation_) {
       use_bound_as_expansion(problem_, evaluation_->at, evaluation_->sums);
+      surrogate_.bind(evaluation_->sums);
       if (!advance(reachable) && summit_.trace.empty()) summit_.trace.push_back(before);
     }
     if (!evaluation_) refuse_lost_precision();

@@ -37,8 +37,13 @@ GaussianTree::GaussianTree(const Problem& problem, Progress& progress, bool inte
       small_(k_, k_),
       wide_(k_, d_ + 1) {}
 
+void GaussianTree::set_data(const Blocks& quadratics) {
+  data_ = &quadratics;
+  leaf_omega_.assign(tree_.levels(), -1);
+}
+
 Block GaussianTree::inside(int node) const {
-  return inner_[node] < 0 ? (*data)[node] : sums_[inner_[node]];
+  return inner_[node] < 0 ? (*data_)[node] : sums_[inner_[node]];
 }
 
 LogProduct GaussianTree::slab_covariance(int node, double p, const Block& precision,
@@ -52,19 +57,22 @@ LogProduct GaussianTree::slab_covariance(int node, double p, const Block& precis
   return determinant;
 }
 
-void GaussianTree::eliminate_covariates(int node, const Block& from, const Block& message) {
+void GaussianTree::eliminate_covariates(int node, const Block& from, Block message) const {
   assign(message, from);
+  const int size = message.rows;
   const double omega = variances.omega[tree_.level(node)];
-  const Block row = wide_.band(0, 1);
   LogProduct determinant;
-  for (int k = k_; k < d_; ++k) {
-    const double pivot = 1 + omega * message(k, k);
+  for (int k = k_; k + 1 < size; ++k) {
+    double* pivot_row = message.row(k);
+    const double pivot = 1 + omega * pivot_row[k];
     const double kept = 1 / pivot;
     determinant.times(pivot);
-    assign(row, message.band(k, 1));
-    add_cross_product(message, row, row, -omega * kept);
-    // For the eliminated row, that subtraction cancels badly under a wide prior.
-    for (int j = 0; j <= d_; ++j) message(j, k) = message(k, j) = kept * row(0, j);
+    for (int i = 0; i < size; ++i) {
+      if (i != k) subtract_row(message.row(i), omega * kept * pivot_row[i], pivot_row, 0, size);
+    }
+    // For the pivot's own row and column, that subtraction would cancel under a wide prior.
+    scale_row(pivot_row, kept, size);
+    for (int i = 0; i < size; ++i) message(i, k) = pivot_row[i];
   }
   if (integrate_ && d_ > k_) message(d_, d_) += determinant.log();
 }
@@ -90,10 +98,14 @@ double GaussianTree::collect() {
   sums_.clear();
   for (int node = tree_.size() - 1; node >= 0; --node) {
     if (node % 64 == 0) progress_.advance(0);
-    if (inner_[node] >= 0) add(inside(node), (*data)[node]);
-    eliminate_covariates(node, inside(node), messages_[node]);
+    const int level = tree_.level(node);
+    if (inner_[node] >= 0) add(inside(node), (*data_)[node]);
+    if (inner_[node] >= 0 || leaf_omega_[level] != variances.omega[level]) {
+      eliminate_covariates(node, inside(node), messages_[node]);
+    }
     send(node, inclusion[node], messages_[node], inside(tree_.parent(node)), 1);
   }
+  leaf_omega_ = variances.omega;
   return -inside(tree_.top())(d_, d_) / 2;
 }
 

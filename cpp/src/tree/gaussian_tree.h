@@ -40,6 +40,8 @@ class GaussianTree {
   // With `integrate`, values are log integrals over the effects; otherwise they are maxima.
   GaussianTree(const Problem& problem, Progress& progress, bool integrate);
 
+  // By node: the quadratic of its own rows. They must not change while they are in use.
+  void set_data(const Blocks& quadratics);
   // Sends messages up the tree, and returns the value. Call it after any change to the public
   // members, and before sweep() or solve().
   double collect();
@@ -56,7 +58,6 @@ class GaussianTree {
   // effect has this mean and covariance. Of the covariates' covariance it gives the diagonal.
   void describe(int node, const double* mean, const Block& covariance, const Block& out);
 
-  const Blocks* data = nullptr;   // by node: the quadratic of its own rows
   const Blocks* bound = nullptr;  // by node: A. Needed only if an inclusion is a fraction
   std::vector<double> inclusion;
   Variances variances;
@@ -64,7 +65,7 @@ class GaussianTree {
 
  private:
   Block inside(int node) const;
-  void eliminate_covariates(int node, const Block& from, const Block& message);
+  void eliminate_covariates(int node, const Block& from, Block message) const;
   void add_exposure_term(int node, double p, const Block& message, const Block& out, double sign);
   void send(int node, double p, const Block& message, const Block& out, double sign);
   LogProduct condition(const Block& belief, const Block& message, const Block& out);
@@ -79,11 +80,13 @@ class GaussianTree {
   int k_;  // exposures
   int d_;  // columns
 
-  Blocks messages_;         // by node, with its covariate effect eliminated
-  std::vector<int> inner_;  // by node: its place in sums_, or -1 for a leaf
-  Blocks sums_;             // its own rows and all that its children send
-  Blocks priors_;           // by depth: the belief from all but the parent's subtree
-  OwnedBlock belief_;       // about the parent, with the visited node's exposure effect at 0
+  const Blocks* data_ = nullptr;
+  std::vector<double> leaf_omega_;  // by level: the omega for which the leaves' messages hold
+  Blocks messages_;                 // by node, with its covariate effect eliminated
+  std::vector<int> inner_;          // by node: its place in sums_, or -1 for a leaf
+  Blocks sums_;                     // its own rows and all that its children send
+  Blocks priors_;                   // by depth: the belief from all but the parent's subtree
+  OwnedBlock belief_;  // about the parent, with the visited node's exposure effect at 0
   bool belief_is_current_ = false;
   OwnedBlock response_;  // minus the change in that belief for a unit of that effect
   OwnedBlock precision_;

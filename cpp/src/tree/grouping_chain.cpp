@@ -31,7 +31,7 @@ void GroupingChain::run(const RowSums& sums, int rounds) {
   inclusion.assign(problem_.tree.size(), 0);
   log_variances = {by_level, by_level};
   groupings.clear();
-  effects_.data = &sums.expansion;
+  effects_.set_data(sums.expansion);
   double evidence = effects_.collect();
   const int moves = prior_ == nullptr ? 0 : std::clamp(problem_.tree.levels(), 2, 8);
   for (int round = 0; round < rounds; ++round) {

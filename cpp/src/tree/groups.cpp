@@ -48,7 +48,7 @@ Moments grouped_posterior(const Problem& problem, GaussianTree& effects, Coeffic
   FixedGrouping grouping(effects, moments, problem.shape.exposures);
   for (int step = 0; step < kMostSteps; ++step) {
     const RowSums sums = pass_over_rows(problem, at, job);
-    effects.data = &sums.expansion;
+    effects.set_data(sums.expansion);
     effects.collect();
     moments.clear();
     effects.sweep(grouping);

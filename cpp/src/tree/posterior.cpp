@@ -45,7 +45,7 @@ void require_finite(const TreeEffects& effects) {
 Centre average_groupings(const Problem& problem, const TreeOptions& options, const Job& job,
                          TreeFit& fit) {
   const int rounds =
-      options.draws ? (*options.draws - 1) / kChains + 1 : affordable(problem, 100, 40, 2000);
+      options.draws ? (*options.draws - 1) / kChains + 1 : affordable(problem, 125, 40, 2000);
   const int warmup = std::clamp(rounds / 8, 10, 50);  // before each move of the expansion
   const int draws = kChains * rounds;
   require_memory(2.0 * draws * (problem.tree.size() / 8.0 + 1), "The sample of groupings");

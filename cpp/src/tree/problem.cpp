@@ -45,7 +45,8 @@ int affordable(const Problem& problem, double rounds, int least, int most) {
 
 void refuse_lost_precision() {
   throw FitError(
-      "The priors are too wide for the scale of the columns, so the fit lost all precision. Use "
+      "The priors are too wide for the scale of the columns, so the fit would lose all precision. "
+      "Use "
       "standardize=True, and a smaller tau and omega if you set them.");
 }
 

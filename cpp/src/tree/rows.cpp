@@ -130,7 +130,29 @@ void Rows::measure(std::span<const TreeColumn> columns, bool standardize) {
     }
     scale_.push_back(standardize ? std::sqrt(mean) : 1);
     mean_square_.push_back(standardize ? 1 : mean);
+    if (!has_outliers(static_cast<int>(k), std::sqrt(mean))) continue;
+    findings_.push_back(
+        {text("A few values of column '", columns[k].name, "' dwarf the rest, so its ",
+              "effect rests on them alone. Look for codes that stand for missing ",
+              "values, or transform the column.")});
   }
+}
+
+// Whether nine in ten of the values that are not zero are tiny beside the root mean square.
+bool Rows::has_outliers(int column, double root_mean_square) const {
+  const double rounding = 1e-12 * root_mean_square;
+  const double tiny = root_mean_square / 20;
+  std::int64_t present = 0;
+  std::int64_t sizeable = 0;
+  for (const Tile& tile : tiles_) {
+    for (int j = 0; j < tile.controls; ++j) {
+      for (const double value : std::span(tile.control(j).row(column), tile.sets)) {
+        present += std::abs(value) > rounding ? 1 : 0;
+        sizeable += std::abs(value) > tiny ? 1 : 0;
+      }
+    }
+  }
+  return 10 * sizeable < present;
 }
 
 }  // namespace filbert::tree

@@ -47,6 +47,7 @@ class Rows {
   // By column: what standardising divides it by, and its mean square after that.
   const std::vector<double>& scale() const { return scale_; }
   const std::vector<double>& mean_square() const { return mean_square_; }
+  const std::vector<Finding>& findings() const { return findings_; }
 
   // Calls visit(row, node, values) for each row in the order given, with a view of one column.
   template <typename Visit>
@@ -76,6 +77,7 @@ class Rows {
   void count_sets();
   void make_tiles();
   void measure(std::span<const TreeColumn> columns, bool standardize);
+  bool has_outliers(int column, double root_mean_square) const;
 
   Shape shape_;
   std::vector<int> outcome_;
@@ -86,6 +88,7 @@ class Rows {
   std::unique_ptr<double[]> storage_;
   std::vector<double> scale_;
   std::vector<double> mean_square_;
+  std::vector<Finding> findings_;
 };
 
 }  // namespace filbert::tree

@@ -18,6 +18,17 @@ std::vector<double> scaled_identities(std::size_t count, std::size_t size, doubl
   return values;
 }
 
+// Elimination subtracts numbers the size of the data's precision, and needs the prior's to survive.
+void require_precision(const Problem& problem, const TreeState& state) {
+  constexpr double kLargestRatio = 2e14;
+  for (int i = 0; i < problem.shape.columns(); ++i) {
+    const double variance = std::ranges::max(i < problem.shape.exposures ? state.tau : state.omega);
+    const double information =
+        problem.rows.mean_square()[i] * static_cast<double>(problem.rows.size()) / 4;
+    if (variance * information > kLargestRatio) refuse_lost_precision();
+  }
+}
+
 // The user's start, completed with effects that are zero and nearly certain.
 TreeState starting_state(const Problem& problem, const TreeOptions& options) {
   const std::size_t nodes = problem.tree.size();
@@ -42,6 +53,14 @@ TreeState starting_state(const Problem& problem, const TreeOptions& options) {
     state.covariate_cov = scaled_identities(nodes, m, certain * problem.covariate_unit);
   }
   check_state(problem, state);
+  if (options.update_hyper) {
+    constexpr double kWidestStart = 1e4;
+    for (double& tau : state.tau) tau = std::min(tau, kWidestStart * problem.exposure_unit);
+    for (double& omega : state.omega)
+      omega = std::min(omega, kWidestStart * problem.covariate_unit);
+  } else {
+    require_precision(problem, state);
+  }
   return state;
 }
 
@@ -86,17 +105,18 @@ std::vector<std::uint8_t> selected_nodes(const Hierarchy& tree, const TreeState&
 }  // namespace
 
 int restart_count(const Problem& problem, const TreeOptions& options) {
-  return options.restarts.value_or(2 * affordable(problem, 2, 1, 24));
+  return options.restarts.value_or(2 * affordable(problem, 3, 1, 24));
 }
 
 void search(const Problem& problem, const TreeOptions& options, const Job& job, TreeFit& fit) {
   Summit best = best_start(problem, options, job, fit.restart_elbos);
   job.progress.begin("Last ascent");
   best = Climber(problem, options, job, std::move(best)).climb(options.tol);
+  require_precision(problem, best.state);
   if (!best.converged) {
-    fit.findings.push_back(
-        {text("The ELBO was still rising after max_iter=", options.max_iter,
-              " passes over the rows. Raise max_iter, or go on with init=fit.")});
+    fit.findings.push_back({text("The ELBO was still rising after max_iter=", options.max_iter,
+                                 " passes over the rows. Raise max_iter, and check that no column ",
+                                 "separates the cases from the controls.")});
   }
   fit.elbo = best.elbo();
   fit.selected = selected_nodes(problem.tree, best.state);

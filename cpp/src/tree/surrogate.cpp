@@ -48,7 +48,7 @@ Surrogate::Surrogate(const Problem& problem, Progress& progress, const RowSums& 
 
 void Surrogate::bind(const RowSums& sums) {
   const auto [k, m] = problem_.shape;
-  effects_.data = &sums.expansion;
+  effects_.set_data(sums.expansion);
   effects_.bound = &exposure_bound_;
   exposure_bound_.clear();
   covariate_bound_.clear();

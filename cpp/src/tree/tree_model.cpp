@@ -40,6 +40,7 @@ TreeFit TreeModel::fit(const TreeOptions& options) const {
   const tree::Job job{options.run.seed, resolve_threads(options.run.threads), progress};
   require_workspace(*problem_, 1 + std::min(job.threads, tree::restart_count(*problem_, options)));
   TreeFit fit;
+  fit.findings = problem_->rows.findings();
   tree::search(*problem_, options, job, fit);
   tree::estimate_groups(*problem_, tree::average_groupings(*problem_, options, job, fit), job, fit);
   return fit;
