@@ -47,7 +47,7 @@ SLOPE = {"g.sd": 0.5, "g.x.sd": 2.0}
     ("bars", "at", "intercept", "correlation"),
     [
         ("(1 + x | g)", SLOPE | {"g.cor(Intercept,x)": -0.4}, 0.5, -0.4),
-        ("(x | g)", SLOPE | {"g.cor(Intercept,x)": 0.4}, 0.5, 0.4),
+        ("(x | C(g))", SLOPE | {"g.cor(Intercept,x)": 0.4}, 0.5, 0.4),
         ("(1 + x || g)", SLOPE, 0.5, 0),
         ("(1 | g) + (0 + x | g)", SLOPE, 0.5, 0),
         ("(x - 1 | g)", {"g.x.sd": 2.0}, 0, 0),
@@ -126,6 +126,8 @@ def test_keywords_dots_and_accents_need_no_backticks(data, name):
         ("y ~ (0 | g)", r"'\(0 \| g\)'"),
         ("y ~ x * (1 | g)", "on its own"),
         ("y ~ x - (1 | g)", "on its own"),
+        ("y ~ (1 | g) + (x | g)", r"repeats in '\(x \| g\)'"),
+        ("y ~ (1 | a/b) + (1 | b:a)", "repeats"),
         ("y ~ (g | g)", "both sides"),
         ("y ~ x:offset(k)", "on its own"),
         ("y ~ x + ROWS", "column 'ROWS'"),

@@ -66,6 +66,8 @@ STORAGE = {
     "read-only": lambda d: {name: read_only(d[name]) for name in d},
     "strided": lambda d: {name: np.repeat(d[name].to_numpy(), 2)[::2] for name in d},
     "narrow": lambda d: d.astype({"y": "uint8", "x": "float32", "k": "int8", "g": "float32"}),
+    "big-endian": lambda d: {n: d[n].to_numpy(">f8" if n != "arm" else None) for n in d},
+    "huge identifiers": lambda d: d.assign(g=[2**70 + g for g in d.g]),
     "objects": lambda d: d.astype(object),
     "nullable": lambda d: d.convert_dtypes(),
     "decimals": lambda d: d.assign(x=[decimal.Decimal(x) for x in d.x]),
@@ -224,6 +226,8 @@ def test_a_series_must_have_the_tables_index(data):
         (lambda d: poisson(d, exposure=[1, 2]), "exposure has 2 rows"),
         (lambda d: poisson(d, exposure="arm"), "must hold numbers"),
         (lambda d: poisson(pd.concat([d, d.x], axis=1)), "several columns called 'x'"),
+        (lambda d: poisson(d.set_index("g")), "reset_index"),
+        (lambda d: poisson(d.assign(x=["NA", *d.x[1:]])), r"mixes text \('NA'\)"),
         (lambda d: poisson(d.assign(x=1j)), "complex"),
         (lambda d: poisson(d.assign(x=pd.Timestamp("2020-01-01"))), "holds times"),
         (lambda d: poisson(d, latent=["g"]), "latent must hold terms"),
@@ -265,3 +269,10 @@ def test_threads_share_a_model(data):
     with ThreadPoolExecutor(4) as pool:
         found = [value for value, _ in pool.map(model.log_density, points[:, None])]
     np.testing.assert_allclose(found, expected, atol=1e-7)
+
+
+def test_a_single_value_stands_for_every_row(data):
+    fit = poisson(data, "y ~ x + arm + (1 | g)", exposure=2).fit("mode", seed=1)
+    found = fit.predict({"x": [0, 1], "arm": "c", "g": 3})
+    expected = fit.predict({"x": [0, 1], "arm": ["c", "c"], "g": [3, 3]}, exposure=[2, 2])
+    pd.testing.assert_frame_equal(found, expected)

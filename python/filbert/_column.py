@@ -57,6 +57,8 @@ def _from_polars(series: Any) -> Any:
         series, ordered = text.cast(polars.Enum(text.drop_nulls().unique().sort())), False
     elif series.dtype == polars.Enum:
         ordered = True
+    elif str(series.dtype) in ("Int128", "UInt128"):
+        return np.array(series.to_list(), dtype=object)
     elif series.dtype.is_integer() and series.has_nulls():
         return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     elif getattr(series.dtype, "time_zone", None):
@@ -88,7 +90,7 @@ class Column:
         """Copy any kind of sequence. Numbers stay numbers however they are stored."""
         array = as_array(values, what)
         if isinstance(array, np.ndarray) and array.dtype.kind in "iubf":
-            return cls(what, np.array(array), index=index)
+            return cls(what, array.astype(array.dtype.newbyteorder("=")), index=index)
         if array.dtype.kind == "c":
             raise InputError(f"{what} holds complex numbers.")
         if isinstance(array, pd.Categorical):
@@ -178,6 +180,8 @@ class Column:
 
 def _holds_numbers(objects: NDArray[Any]) -> bool:
     kind = pd.api.types.infer_dtype(objects, skipna=True)
+    if kind == "integer" and np.abs(objects[~pd.isna(objects)]).max() >= 2**63:
+        return False  # identifiers, which floats would merge
     if kind in ("mixed", "mixed-integer"):
         numeric = int | float | np.number | np.bool_ | decimal.Decimal
         return all(isinstance(value, numeric) for value in objects[~pd.isna(objects)])

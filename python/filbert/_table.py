@@ -40,8 +40,7 @@ class Table:
             self._data: Any = data.copy(deep=False)
             self._own_index, names, rows = data.index, data.columns.tolist(), len(data)
         elif isinstance(data, Mapping):
-            self._data = {name: as_array(data[name], f"column {name!r}") for name in data}
-            names, rows = list(data), self._common_length()
+            names, rows = list(data), self._read_mapping(data)
             for name, values in data.items():
                 if isinstance(values, pd.Series):
                     self._own_index = values.index if self._own_index is None else self._own_index
@@ -72,12 +71,19 @@ class Table:
         table._start(rows)
         return table
 
-    def _common_length(self) -> int:
+    def _read_mapping(self, data: Mapping[Any, Any]) -> int:
+        """Take a dict's columns, where a single value stands for every row, and count the rows."""
+        single = {name: value for name, value in data.items() if pd.api.types.is_scalar(value)}
+        self._data = {
+            name: as_array(data[name], f"column {name!r}") for name in data if name not in single
+        }
         by_length = {len(values): name for name, values in self._data.items()}
         if len(by_length) > 1:
             lengths = ", ".join(f"{name!r} has {rows:,}" for rows, name in by_length.items())
             raise InputError(f"The columns of {self.what} differ in length: {lengths}.")
-        return next(iter(by_length), 0)
+        rows = next(iter(by_length), 1 if single else 0)
+        self._data |= {name: np.full(rows, value, dtype=object) for name, value in single.items()}
+        return rows
 
     def _check_index(self, values: Any, what: str) -> None:
         if not isinstance(values, pd.Series | pd.DataFrame) or self._own_index is None:
@@ -100,17 +106,17 @@ class Table:
 
     def column(self, source: Source, argument: str) -> Column:
         """Read a column by name, or check an array. `argument` is where the user gave it."""
+        if isinstance(source, Real):  # stands for every row
+            return Column(argument, np.full(self.rows, float(source)), index=self.index)
         if not isinstance(source, str):
             return self._copy(self._aligned(source, argument), argument)
         if source in self._derived:
             return Column(repr(source), self._derived[source], index=self.index)
         if source not in self._read:
             if source not in self.names:
-                close = difflib.get_close_matches(source, map(str, self.names), n=1)
-                known = f"Its columns are {listing(self.names)}." if self.names else ""
                 raise InputError(
                     f"{argument} needs the column {source!r}, which {self.what} does not have. "
-                    f"{f'Did you mean {close[0]!r}?' if close else known}".strip()
+                    f"{self._advice(source)}".strip()
                 )
             if self.names.count(source) > 1:
                 raise InputError(f"{self.what} has several columns called {source!r}.")
@@ -119,6 +125,13 @@ class Table:
                 raise InputError(f"{argument} needs {what}, which was not saved. Pass the data.")
             self._read[source] = self._copy(as_array(self._data[source], what), what)
         return self._read[source]
+
+    def _advice(self, absent: str) -> str:
+        if absent in self.index.names:
+            return "It is in the index: use reset_index()."
+        if close := difflib.get_close_matches(absent, map(str, self.names), n=1):
+            return f"Did you mean {close[0]!r}?"
+        return f"Its columns are {listing(self.names)}." if self.names else ""
 
     def _aligned(self, values: Any, argument: str) -> Any:
         array = as_array(values, argument)
@@ -141,10 +154,6 @@ class Table:
         table = copy.copy(self)
         table._derived = columns
         return table
-
-    def repeated(self, source: Source) -> Source:
-        """Let a single number stand for every row."""
-        return np.full(self.given_rows, float(source)) if isinstance(source, Real) else source
 
     def private(self, source: Source, argument: str) -> Source:
         """Return a column's name as it is, or a checked copy of an array."""

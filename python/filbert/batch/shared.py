@@ -45,7 +45,7 @@ class _Responses:
             self._own_trials = Columns(trials, table, "trials")
             self._check_pairing(self._own_trials)
         elif trials is not None:
-            self._shared_trials = one_row(table.numbers(table.repeated(trials), "trials"))
+            self._shared_trials = one_row(table.numbers(trials, "trials"))
 
     def _check_pairing(self, trials: Columns) -> None:
         if trials.count != self.values.count:

@@ -128,6 +128,13 @@ def train(evaluator: Evaluator, table: Table) -> tuple[Covariate, Encoder]:
                 f"{value.what} holds times. Convert it to numbers for a trend, or write "
                 f"C({evaluator.expression.name}) for an effect of each."
             )
+        if value.levels.inferred_type in ("mixed", "mixed-integer") and value.levels.nlevels == 1:
+            words = [level for level in value.levels if isinstance(level, str)]
+            if words:
+                raise InputError(
+                    f"{value.what} mixes text ({listing(words)}) with other values. Convert it to "
+                    f"numbers, or write C({evaluator.expression.name}) for a factor."
+                )
         value = Category(value)
     covariate = (
         Categorical(evaluator, value) if isinstance(value, Category) else Numeric(evaluator, value)

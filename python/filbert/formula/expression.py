@@ -46,6 +46,14 @@ class Expression:
         """Whether it is a column and no more."""
         return column_of(self.tree) is not None
 
+    @property
+    def is_grouping(self) -> bool:
+        """Whether it is a column, alone or as C(column)."""
+        match self.tree:
+            case ast.Call(ast.Name("C"), [only], []):
+                return column_of(only) is not None
+        return self.is_column
+
     @classmethod
     def of_column(cls, column: str) -> "Expression":
         """Refer to a column, whatever its name."""

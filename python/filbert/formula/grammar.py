@@ -29,6 +29,11 @@ class Bar:
     group: tuple[str, ...]
     correlated: bool
 
+    def overlaps(self, other: "Bar") -> bool:
+        """Say whether both bars let one effect vary over one grouping."""
+        shared = set(self.products) & set(other.products)
+        return bool(shared) and set(self.group) == set(other.group)
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -168,10 +173,18 @@ class _Parser:
             raise self.unexpected()
         if not products:
             raise self.error(f"has no effect before the bar of {written!r}.")
-        if not groups or not all(g and all(part.is_column for part in g) for g in groups.values()):
+        if not groups or not all(
+            g and all(part.is_grouping for part in g) for g in groups.values()
+        ):
             raise self.error(f"must have grouping columns after the bar of {written!r}.")
         for group in groups.values():
-            self.bars.append(Bar(products, tuple(part.name for part in group), kind == "|"))
+            bar = Bar(products, tuple(columns_in([group])), kind == "|")
+            if any(bar.overlaps(earlier) for earlier in self.bars):
+                raise self.error(
+                    f"repeats in {written!r} an effect of an earlier bar. Join the two, or start "
+                    "this one with 0 + to leave its intercept out."
+                )
+            self.bars.append(bar)
         return True
 
     def product(self) -> _Products:

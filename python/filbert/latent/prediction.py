@@ -68,7 +68,7 @@ class Outputs:
             groups = _read_groups(table, by)
             self._groups, self.index = groups.codes, groups.labels
         if weights is not None:
-            self._weights = table.numbers(table.repeated(weights), "weights")
+            self._weights = table.numbers(weights, "weights")
         if weights is not None and average:
             empty = np.bincount(self._groups, self._weights, len(self.index)) == 0
             if empty.any():

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ def read_priors(priors: Any) -> dict[str, PriorLike]:
 def read_sources(table: Table, **sources: Source) -> dict[str, Source]:
     """Keep the arguments that were given, with private copies of arrays."""
     return {
-        argument: table.private(table.repeated(source), argument)
+        argument: source if isinstance(source, Real) else table.private(source, argument)
         for argument, source in sources.items()
         if source is not None
     }

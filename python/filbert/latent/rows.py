@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -78,13 +79,13 @@ def _per_row(model: Model, table: Table, argument: str, source: Source, *, fitte
         source = model._recipe.sources.get(argument)
         if source is None:
             return np.empty(0)
-        if not fitted and not isinstance(source, str):
+        if not fitted and not isinstance(source, str | Real):
             raise InputError(
                 f"The model was given {argument} as an array, so new data needs {argument}= too."
             )
     elif not {"exposure": family.takes_exposure, "trials": family.takes_trials}.get(argument, True):
         raise InputError(f"The family {model.family.name!r} takes no {argument}.")
-    column = table.column(table.repeated(source), argument)
+    column = table.column(source, argument)
     values = column.numbers()
     if argument != "offset":
         column.refuse(values < 0, "is negative")
