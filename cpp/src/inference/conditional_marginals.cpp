@@ -43,32 +43,6 @@ void add_coefficient_cumulants(const Laplace& laplace, Vector& cumulants) {
   }
 }
 
-// An effect's covariances are on the pattern only for its own rows, which carry nearly all of the
-// sum.
-void add_effect_cumulants(const Laplace& laplace, Vector& cumulants) {
-  const Design::Structure& structure = laplace.problem.structure;
-  const Hessian& hessian = laplace.finder.hessian;
-  const SparseMatrix& nodes = structure.latent.map();
-  const Matrix cross = hessian.cross_covariance().transpose();
-  std::vector<double> with_row(structure.latent_size());
-  for (int row = 0; row < structure.rows(); ++row) {
-    structure.latent.covariance_with_row(row, hessian.covariance(), with_row);
-    for (int at = nodes.starts[row]; at < nodes.starts[row + 1]; ++at) {
-      structure.fixed.add_product(row, as_span(cross.col(nodes.indices[at])),
-                                  std::span(&with_row[nodes.indices[at]], 1));
-    }
-    for (int term = 0; term < structure.term_count(); ++term) {
-      const SparseMatrix& design = structure.spec.terms[term].design;
-      for (int at = design.starts[row]; at < design.starts[row + 1]; ++at) {
-        const int effect = structure.offsets[term].effects + design.indices[at];
-        double covariance = 0;
-        structure.effects.add_product(effect, with_row, std::span(&covariance, 1));
-        cumulants[effect] += laplace.mode().third[row] * covariance * covariance * covariance;
-      }
-    }
-  }
-}
-
 // Adds what a term's lines bring to the variances of its effects.
 void add_line_variances(const Laplace& laplace, const Matrix& covariance, Vector& variances) {
   const Design::Structure& structure = laplace.problem.structure;
@@ -99,7 +73,7 @@ void append(const Moments& moments, EffectMarginals& mixture) {
 
 }  // namespace
 
-ConditionalMarginals::ConditionalMarginals(const Laplace& laplace, bool with_effects,
+ConditionalMarginals::ConditionalMarginals(const Laplace& laplace, const EffectCumulants* cumulants,
                                            bool corrected) {
   const Design::Structure& structure = laplace.problem.structure;
   const bool skewed = corrected && !laplace.problem.family().traits().quadratic;
@@ -112,14 +86,19 @@ ConditionalMarginals::ConditionalMarginals(const Laplace& laplace, bool with_eff
   structure.report_coefficients(as_span(x).subspan(latent.size()), as_span(coefficients.mean));
   if (skewed) add_coefficient_cumulants(laplace, coefficients.skewness);
   standardise(coefficients);
-  if (!with_effects) return;
+  if (cumulants == nullptr) return;
 
-  effects.mean = effects.sd = effects.skewness = Vector::Zero(structure.offsets.back().effects);
+  effects = {Vector(cumulants->variance.size()), cumulants->variance,
+             (skewed ? 1 : 0) * cumulants->third};
   structure.report_effects(0, as_span(x), as_span(coefficients.mean), as_span(effects.mean));
-  structure.effects.add_variances(0, laplace.finder.hessian.covariance(), as_span(effects.sd));
   add_line_variances(laplace, covariance, effects.sd);
-  if (skewed) add_effect_cumulants(laplace, effects.skewness);
   standardise(effects);
+}
+
+ConditionalMarginals marginals_here(const Job& job, bool corrected) {
+  if (!job.options.summarise_effects) return {job.laplace, nullptr, corrected};
+  const EffectCumulants cumulants(job.laplace);
+  return {job.laplace, &cumulants, corrected};
 }
 
 void record_mixture(Job& job, std::span<const ConditionalMarginals* const> components,

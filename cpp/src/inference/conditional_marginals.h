@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "inference/effect_cumulants.h"
 #include "inference/job.h"
 
 namespace filbert {
@@ -14,15 +15,19 @@ struct Moments {
 
 // The posterior of x given one theta.
 struct ConditionalMarginals {
-  // Read from the evaluator's last evaluation. The effects are left out unless they are wanted.
+  // Read from the evaluator's last evaluation. Without `cumulants` the effects are left out.
   // `corrected` shifts the means from the mode and finds the skewness.
-  ConditionalMarginals(const Laplace& laplace, bool with_effects, bool corrected = true);
+  ConditionalMarginals(const Laplace& laplace, const EffectCumulants* cumulants,
+                       bool corrected = true);
 
   Moments coefficients;
   Matrix covariance;  // of the coefficients
   Moments effects;
   Vector latent;  // the mean of u
 };
+
+// Those of the job's own evaluator, with the effects if the job wants them.
+ConditionalMarginals marginals_here(const Job& job, bool corrected = true);
 
 // Records the mixture of these as the fit's coefficients, effects and approximation.
 void record_mixture(Job& job, std::span<const ConditionalMarginals* const> components,

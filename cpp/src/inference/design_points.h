@@ -9,6 +9,7 @@
 #include "inference/conditional_marginals.h"
 #include "inference/frame.h"
 #include "inference/job.h"
+#include "inference/laplace_check.h"
 #include "inference/maximise.h"
 
 namespace filbert {
@@ -21,10 +22,12 @@ struct DesignPoint {
   std::optional<ConditionalMarginals> marginals;
 };
 
-// Evaluates design points and keeps them. The first is the pilot's mode.
+// Evaluates design points and keeps them. The first is the mode. Unless the check found the Laplace
+// approximation poor, values include the next term of its expansion, which removes most of its
+// bias.
 class DesignPoints {
  public:
-  DesignPoints(Job& job, const Maximum& mode);
+  DesignPoints(Job& job, const Maximum& mode, const LaplaceCheck& check);
 
   // Evaluates each column, and returns the points in the same order. Neighbours should come
   // together, since each solve starts from the last.
@@ -32,7 +35,12 @@ class DesignPoints {
   [[nodiscard]] const std::deque<DesignPoint>& all() const { return points_; }
 
  private:
+  void evaluate(Laplace& laplace, DesignPoint& point);
+  void complete(Laplace& laplace, DesignPoint& point);
+
   Job& job_;
+  Vector error_slopes_;  // at the pilot's mode; empty if values are not corrected
+  double error_at_mode_ = 0;
   // A fixed number of evaluators share the points, so warm starts do not depend on the threads.
   std::vector<std::unique_ptr<Laplace>> lanes_;
   std::deque<DesignPoint> points_;

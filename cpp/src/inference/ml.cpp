@@ -192,7 +192,7 @@ class LikelihoodFit {
     } else if (!job_.options.reml) {
       job_.laplace.finder.hessian.invert(Border::kFree);
     }
-    ConditionalMarginals marginals(job_.laplace, job_.options.summarise_effects, job_.options.reml);
+    ConditionalMarginals marginals = marginals_here(job_, job_.options.reml);
     known_theta_covariance_ = marginals.covariance;
     const Matrix covariance = best.covariance();
     if (const Eigen::Index held = best.point.size() - hypers_; held > 0) {

@@ -9,8 +9,9 @@
 namespace filbert {
 
 void fit_mode(Job& job) {
-  const Maximum mode = run_pilot(job, job.heavy() ? 0.02 : 1e-3, true);
-  const ConditionalMarginals marginals(job.laplace, job.options.summarise_effects);
+  LaplaceCheck check(job);
+  const Maximum mode = run_pilot(job, job.heavy() ? 0.02 : 1e-3, &check);
+  const ConditionalMarginals marginals = marginals_here(job);
   record_mixture(job, std::array{&marginals}, std::array{mode.point}, std::array{1.0});
   record_wald_hyperparameters(job, mode, [](const Vector& theta) { return theta; });
 

@@ -8,7 +8,6 @@
 namespace filbert {
 namespace {
 
-constexpr int kLanes = 4;
 constexpr int kMostGridDimensions = 2;
 constexpr int kThetaSamples = 4000;
 constexpr double kNegligibleWeight = 1e-5;
@@ -61,42 +60,13 @@ Integration integrate(DesignPoints& points, const Frame& frame) {
 
 }  // namespace
 
-DesignPoints::DesignPoints(Job& job, const Maximum& mode) : job_(job) {
-  points_.push_back({mode.point, mode.value, mode.gradient,
-                     ConditionalMarginals(job.laplace, job.options.summarise_effects)});
-  // A heavy model has only the job's own evaluator, with the threads inside it.
-  for (int lane = 1; lane < kLanes && !job.heavy() && mode.point.size() > 0; ++lane) {
-    lanes_.push_back(std::make_unique<Laplace>(job.problem, job.options.newton, 1, &job.progress));
-    lanes_.back()->finder.start_from(job.laplace.mode().x);
-  }
-}
-
-std::vector<const DesignPoint*> DesignPoints::add(const Matrix& thetas) {
-  const std::size_t first = points_.size();
-  points_.resize(first + thetas.cols());
-  const auto lanes = std::ssize(lanes_) + 1;
-  job_.progress.run(lanes, job_.threads, [&](std::int64_t lane, int) {
-    Laplace& laplace = lane == 0 ? job_.laplace : *lanes_[lane - 1];
-    for (Eigen::Index k = lane * thetas.cols() / lanes; k < (lane + 1) * thetas.cols() / lanes;
-         ++k) {
-      DesignPoint& point = points_[first + k];
-      point.gradient = point.theta = thetas.col(k);
-      point.value = laplace.log_density(as_span(point.theta), as_span(point.gradient));
-      if (std::isfinite(point.value))
-        point.marginals.emplace(laplace, job_.options.summarise_effects);
-      job_.progress.advance();
-    }
-  });
-  std::vector<const DesignPoint*> added;
-  for (std::size_t k = first; k < points_.size(); ++k) added.push_back(&points_[k]);
-  return added;
-}
-
 void fit_nested(Job& job) {
-  const Maximum mode = run_pilot(job, job.heavy() ? 0.1 : 0.02, true);
+  LaplaceCheck check(job);
+  const Maximum mode = run_pilot(job, job.heavy() ? 0.1 : 0.02, &check);
   job.progress.begin("Integrating");
-  DesignPoints points(job, mode);
-  const Integration integration = integrate(points, Frame(mode.point, mode.covariance()));
+  DesignPoints points(job, mode, check);
+  const Integration integration =
+      integrate(points, Frame(points.all().front().theta, mode.covariance()));
 
   std::vector<const ConditionalMarginals*> components;
   std::vector<Vector> thetas;

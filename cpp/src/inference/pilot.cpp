@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "inference/laplace_check.h"
-
 namespace filbert {
 
 Vector guess_information(const Problem& problem) {
@@ -27,7 +25,7 @@ Vector guess_information(const Problem& problem) {
   return information;
 }
 
-Maximum run_pilot(Job& job, double tolerance, bool trusted) {
+Maximum run_pilot(Job& job, double tolerance, LaplaceCheck* check) {
   job.progress.begin("Finding the mode");
   const Objective objective = [&](const Vector& theta, Vector& gradient) {
     job.progress.advance();
@@ -39,12 +37,12 @@ Maximum run_pilot(Job& job, double tolerance, bool trusted) {
   SearchOptions options;
   options.tolerance = tolerance;
   options.reach = Vector::Constant(start.point.size(), 1.5);
-  LaplaceCheck check(job);
-  if (trusted) options.observe = [&](int axis, double step) { check.observe(axis, step); };
+  if (check != nullptr)
+    options.observe = [&](int axis, double step) { check->observe(axis, step); };
   Maximum mode = maximise(objective, start, options);
 
-  if (trusted) check.report(mode, [](const Vector& theta) { return theta; });
-  if (trusted && !mode.converged) {
+  if (check != nullptr) check->report(mode, [](const Vector& theta) { return theta; });
+  if (check != nullptr && !mode.converged) {
     job.note(
         "The search for the mode of the hyperparameters did not converge. Try the default, "
         "method=\"nuts\", or firmer priors.");

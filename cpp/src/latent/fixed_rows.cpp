@@ -84,6 +84,14 @@ bool FixedRows::redundant(int column) const {
   return working_index_[column] < full() && dependent_[working_index_[column]];
 }
 
+double FixedRows::row_product(int row, std::span<const double> coefficients) const {
+  double sum = 0;
+  for (Eigen::Index j = 0; j < full(); ++j) sum += dense_(row, j) * coefficients[j];
+  for_sparse_entries(sparse_, row, 1,
+                     [&](int, int column, double value) { sum += value * coefficients[column]; });
+  return sum;
+}
+
 void FixedRows::add_product(int first, std::span<const double> coefficients,
                             std::span<double> result) const {
   add_combinations(1, dense_.middleRows(first, std::ssize(result)),

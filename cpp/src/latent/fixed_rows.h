@@ -27,6 +27,8 @@ class FixedRows {
   // The largest absolute value in a column of X, or 1 if it is all zeros.
   [[nodiscard]] double magnitude(int column) const { return magnitudes_[column]; }
 
+  [[nodiscard]] double row_product(int row, std::span<const double> coefficients) const;
+
   // As in LatentRows, these work on the rows from `first`.
 
   void add_product(int first, std::span<const double> coefficients, std::span<double> result) const;
