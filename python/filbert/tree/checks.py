@@ -1,6 +1,7 @@
 """Checks of single values that a user gives."""
 
 import numbers
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +15,11 @@ def flag(value: object, name: str) -> bool:
     return bool(value)
 
 
-def number_between(value: object, name: str, low: float, high: float) -> float:
+def number_between(value: Any, name: str, low: float, high: float) -> float:
     """Return an option that must be a number in a closed range."""
-    if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        number = float(value)
-        if low <= number <= high:
-            return number
+    if isinstance(value, np.generic):
+        value = value.item()  # a float32 would overflow when compared with the bounds
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if is_number and low <= value <= high:
+        return float(value)
     raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")

@@ -39,7 +39,7 @@ def _edge_columns(pairs: Any) -> list[Column]:
         names = ["parent", "child"] if {"parent", "child"} <= set(table.names) else table.names
         if len(names) == 2:
             return [Column.read(pairs[name], f"column {name!r}", table.index) for name in names]
-    elif isinstance(pairs, Iterable):
+    elif np.iterable(pairs):
         rows = list(pairs)
         if all(isinstance(row, tuple | list | np.ndarray) and len(row) == 2 for row in rows):
             sides = enumerate(["The edges' parent", "The edges' child"])
@@ -137,7 +137,7 @@ class Tree(Displayed):
         one before it, is skipped, so branches may differ in depth.
         """
         table = Table(codes, "codes")
-        if isinstance(columns, str) or not isinstance(columns, Iterable) or not len(columns):
+        if isinstance(columns, str) or not np.iterable(columns) or not (columns := list(columns)):
             raise InputError(f"columns must be a list of column names, not {columns!r}.")
         depths = np.full((table.rows, len(columns)), None)
         for depth, name in enumerate(columns):

@@ -1,7 +1,6 @@
 """The outcome tree, coloured by group, beside the effects of its outcomes and of its groups."""
 
 import textwrap
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -119,7 +118,7 @@ def _label_ratios(axes: "Axes") -> None:
 def _shown_exposures(exposures: Any, known: list[Any]) -> list[Any]:
     if exposures is None:
         return known[:MOST_EXPOSURES]
-    several = isinstance(exposures, Iterable) and not isinstance(exposures, str)
+    several = np.iterable(exposures) and not isinstance(exposures, str)
     shown = list(exposures) if several else [exposures]
     if not shown or any(name not in known for name in shown):
         raise InputError(f"exposures must list some of {listing(known)}, not {exposures!r}.")

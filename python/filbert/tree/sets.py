@@ -1,6 +1,5 @@
 """A long table of matched sets, as each case's differences from its controls."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,7 +36,7 @@ def _named_columns(table: Table, names: Any, argument: str) -> Columns:
         return {name: values for name, values in columns.items() if name != "Intercept"}
     if names is None or isinstance(names, str):
         names = [] if names is None else [names]
-    names = list(names) if isinstance(names, Iterable) else [names]
+    names = list(names) if np.iterable(names) else [names]
     if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
         raise InputError(f"{argument} must be distinct column names, or a formula.")
     return {name: table.numbers(name, argument) for name in names}

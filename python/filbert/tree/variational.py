@@ -87,7 +87,7 @@ def read_state(state: Any, layout: Layout, argument: str) -> Arrays:
         given = field(name)
         try:
             values = np.asarray(given, dtype=np.float64)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             raise InputError(f"`{name}` of {argument} must be an array of numbers.") from None
         if name.startswith("covariate") and values.size == 0:
             arrays[name] = values
