@@ -64,12 +64,12 @@ def test_thinned_effects_stay_with_their_parameters():
     np.testing.assert_array_equal(data.posterior["x"], fit.draws["x"][:, :: fit.thinning])
 
 
-def test_a_term_may_share_its_name_with_a_coefficient():
-    fit = clinic_model(clinics().assign(draw=np.arange(240) % 12), "y ~ draw + (1 | draw)").fit(
-        "ml"
-    )
+def test_names_that_xarray_would_refuse_are_kept_apart():
+    fit = clinic_model(
+        clinics().assign(draw=np.arange(240) % 12), "y ~ I(x / 2) + draw + (1 | draw)"
+    ).fit("ml")
     posterior = fit.to_arviz().posterior
-    assert len(posterior.data_vars) == 4
+    assert len(posterior.data_vars) == 5
 
 
 @pytest.mark.filterwarnings("ignore::filbert.FitWarning")

@@ -135,6 +135,13 @@ def test_printing_shows_the_model_and_the_table(fit):
     assert max(map(len, str(fit).splitlines())) <= 100
 
 
+def test_a_long_table_fits_on_a_screen_with_its_hyperparameters():
+    table = clinics().assign(batch=np.arange(240) // 4)
+    text = str(clinic_model(table, "y ~ C(batch) + (1 | clinic)").fit("mode"))
+    assert len(text.splitlines()) < 45
+    assert all(part in text for part in ("Intercept", "(31 more rows)", "clinic.sd"))
+
+
 def test_labels_stay_text_in_a_notebook():
     table = clinics().replace({"arm": {"b": "b<script>", "c": "c$x$"}})
     page = clinic_model(table).fit("ml")._repr_html_()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-MOST_ROWS = 30
+_FIRST_ROWS, _LAST_ROWS = 18, 12
 _WIDTH = 100
 
 # Columns that read better with a fixed number of decimals than with four digits.
@@ -47,12 +47,18 @@ def _cell(value: object, column: object) -> str:
 
 
 def _cells(table: pd.DataFrame) -> list[list[str]]:
+    """Return the heading and the rows. A long table keeps both of its ends."""
     names = list(table.columns)
-    rows = [
-        [as_text(label), *map(_cell, values, names)]
-        for label, *values in table.head(MOST_ROWS).itertuples(name=None)
-    ]
-    return [["", *map(as_text, names)], *rows]
+
+    def rows(part: pd.DataFrame) -> list[list[str]]:
+        lines = part.itertuples(name=None)
+        return [[as_text(label), *map(_cell, values, names)] for label, *values in lines]
+
+    heading, hidden = ["", *map(as_text, names)], len(table) - _FIRST_ROWS - _LAST_ROWS
+    if hidden <= 1:
+        return [heading, *rows(table)]
+    gap = [f"({hidden:,} more rows)", *("..." for _ in names)]
+    return [heading, *rows(table.head(_FIRST_ROWS)), gap, *rows(table.tail(_LAST_ROWS))]
 
 
 @dataclass(frozen=True)
@@ -63,11 +69,6 @@ class Page:
     facts: Mapping[str, object] = field(default_factory=dict)
     table: pd.DataFrame | None = None
     notes: Sequence[str] = ()
-
-    def _footer(self) -> list[str]:
-        hidden = 0 if self.table is None else len(self.table) - MOST_ROWS
-        more = [f"... and {counted(hidden, 'more row')}"] if hidden > 0 else []
-        return [*more, *self.notes]
 
     def text(self) -> str:
         """Return the page for a terminal."""
@@ -80,7 +81,7 @@ class Page:
             for label, *cells in rows:
                 line = "  ".join([label.ljust(first), *map(str.rjust, cells, widths)])
                 lines.append(line.rstrip())
-        for note in self._footer():
+        for note in self.notes:
             lines += ["", textwrap.fill(as_text(note), _WIDTH)]
         return "\n".join(lines)
 
@@ -103,7 +104,7 @@ class Page:
                 f'<table class="dataframe"><thead><tr>{tagged("th", *head)}</tr></thead>'
                 f"<tbody>{body}</tbody></table>"
             )
-        return f"<div>{''.join(parts)}{tagged('p', *self._footer())}</div>"
+        return f"<div>{''.join(parts)}{tagged('p', *self.notes)}</div>"
 
 
 class Displayed:

@@ -2,7 +2,7 @@
 
 import mmap
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -24,8 +24,8 @@ def response_names(names: Any, count: int | None) -> pd.Index:
     index: pd.Index = pd.Index(as_array(names, "names").tolist(), tupleize_cols=False)
     if count is not None and len(index) != count:
         raise InputError(f"names has {len(index):,} entries for {count:,} responses.")
-    if index.hasnans:
-        raise InputError("The responses' names must not be missing.")
+    if index.hasnans or not all(isinstance(name, Hashable) for name in index):
+        raise InputError("The responses' names must be text, numbers or dates, and none missing.")
     if not index.is_unique:
         repeated = listing(index[index.duplicated()].unique())
         raise InputError(f"The responses' names repeat {repeated}. Give distinct ones with names=.")

@@ -21,9 +21,10 @@ def _coordinates(labels: pd.Index) -> NDArray[Any]:
 
 
 def _unused(name: str, taken: set[str]) -> str:
-    """Return a name for a dimension, which xarray will not share with a variable."""
+    """Return a name that xarray accepts: without a slash, and not that of anything else."""
+    name = name.replace("/", "\N{DIVISION SLASH}")
     while name in taken:
-        name += "_level"
+        name += "_"
     taken.add(name)
     return name
 
@@ -32,15 +33,14 @@ def to_arviz(fit: "Fit", log_likelihood: bool, posterior_predictive: bool) -> An
     """Do the work of `Fit.to_arviz`. If the effects were thinned, so is everything else."""
     arviz = require("arviz", "arviz", "to_arviz()")
     model, step = fit.model, fit.thinning
-    response = model.response_name or "y"
     taken = {"chain", "draw"}
     posterior = {_unused(name, taken): fit.draws[name][:, ::step] for name in fit._result.names}
-    taken.add(response)
+    response = _unused(model.response_name or "y", taken)
 
     dims, coords = {}, {}
     for name, term in model._terms.items():
-        effect, levels = f"{name}.effect", _unused(name, taken)
-        posterior[effect] = fit.draws[effect]
+        effect, levels = _unused(f"{name}.effect", taken), _unused(name, taken)
+        posterior[effect] = fit.draws[f"{name}.effect"]
         dims[effect], coords[levels] = [levels], _coordinates(term.labels)
 
     observed, rows, index = ~np.isnan(model._response), _unused("row", taken), model._table.index

@@ -46,6 +46,9 @@ def _times(axes: "Axes", labels: pd.Index) -> Any:
         axes.xaxis.set_major_locator(locator := dates.AutoDateLocator())
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
         return labels.tz_localize(None).to_numpy()
+    if isinstance(labels, pd.TimedeltaIndex):
+        axes.set_xlabel(f"{axes.get_xlabel()} (days)")
+        return labels / pd.Timedelta(days=1)
     if labels.dtype.kind in "iuf":
         axes.locator_params("x", nbins=6, integer=labels.dtype.kind != "f")
         return labels.to_numpy()
