@@ -8,7 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.linalg import block_diag, null_space
 from scipy.sparse.csgraph import connected_components
-from scipy.stats import multivariate_normal
+from scipy.stats import Covariance, multivariate_normal
 
 import filbert as fb
 
@@ -336,7 +336,7 @@ def point_of(case):
 
 def dense_log_marginal(y, covariance, mean=None):
     total = covariance + COEFFICIENT_SD**2 + SIGMA**2 * np.eye(len(y))
-    return multivariate_normal(mean, total).logpdf(y)
+    return multivariate_normal(mean, Covariance.from_cholesky(np.linalg.cholesky(total))).logpdf(y)
 
 
 def gaussian_model(data, *terms, **priors):

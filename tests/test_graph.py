@@ -126,6 +126,7 @@ def test_every_way_of_giving_a_graph_agrees():
         (lambda: fb.Graph.from_edges([(1, 2)], nodes=[1, 2, 2.0]), "distinct"),
         (lambda: fb.Graph.from_edges([("01", 2), ("02", 1)]), "both"),
         (lambda: fb.Graph.from_edges([(1, None)]), "missing"),
+        (lambda: fb.Graph.from_edges(GRAPH.edges.reset_index()), "columns 'index', 'a', 'b'"),
         (lambda: fb.Graph.from_edges([1, 2]), "pairs"),
         (lambda: fb.Graph.from_edges([]), "at least one node"),
         (lambda: fb.icar("area", graph="areas.graph"), "fb.Graph.read"),

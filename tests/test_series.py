@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from dense_terms import ar1_covariance, dense_log_marginal, gaussian_model, scaled, walk_covariance
+from dense_terms import ar1_covariance, dense_log_marginal, gaussian_model, scaled
 
 import filbert as fb
 
@@ -105,14 +105,46 @@ def test_rw2_on_thousands_of_values_matches_a_fine_grid():
     assert exact == pytest.approx(gridded, abs=0.1)
 
 
-def test_a_long_regular_rw2_is_exact():
-    y = np.random.default_rng(4).normal(size=400)
-    model = gaussian_model(
-        {"y": y, "t": np.arange(400)}, fb.rw2("t"), **{"t.slope": fb.Normal(0, 0.01)}
-    )
-    line = 0.01 * (np.arange(400) - 199.5)
-    want = dense_log_marginal(y, walk_covariance(2, np.arange(400.0)) + np.outer(line, line))
-    assert model.log_marginal({"t.sd": 1}) == pytest.approx(want, abs=1e-5)
+@pytest.mark.parametrize("size", [400, 3000])
+@pytest.mark.parametrize("sd", [1, 3000])
+def test_a_long_regular_rw2_is_exact(size, sd):
+    times, seen = np.arange(size), np.r_[0:100, 100:size:10]
+    y = np.full(size, np.nan)
+    y[seen] = np.random.default_rng(4).normal(size=len(seen))
+    # The walk is a sum of ramps, less its straight line.
+    root = np.maximum(np.subtract.outer(times, times[1:-1]), 0.0)
+    trends = np.linalg.qr(np.vander(times, 2))[0]
+    root -= trends @ (trends.T @ root)
+    root = sd * root[seen] / np.exp(np.log(np.linalg.norm(root, axis=1)).mean())
+    line = 0.01 * (seen - times.mean())
+    want = dense_log_marginal(y[seen], root @ root.T + np.outer(line, line))
+    model = gaussian_model({"y": y, "t": times}, fb.rw2("t"), **{"t.slope": fb.Normal(0, 0.01)})
+    assert model.log_marginal({"t.sd": sd}) == pytest.approx(want, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_odd_times_give_a_finite_density_or_an_input_error(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.choice([2, 3, 5, 40, 600])
+    gaps = np.exp(rng.normal(0, rng.choice([0, 1, 10]), size))
+    times = rng.choice([0, 2000, -1e9]) + rng.choice([1e-6, 1, 1e7]) * np.cumsum(gaps)
+    period = np.ptp(times) * rng.choice([0.3, 1, 1.5]) or None
+    for term in [
+        fb.rw1("t"),
+        fb.rw2("t"),
+        fb.ar1("t"),
+        fb.rw1("t", cyclic=period),
+        fb.rw2("t", cyclic=period),
+        fb.rw2("t", knots=7),
+    ]:
+        try:
+            model = fb.Model(
+                "y ~ 1", {"y": rng.poisson(3, size), "t": times}, family="poisson", latent=term
+            )
+        except fb.InputError:
+            continue
+        value, gradient = model.log_density(rng.normal(size=len(model.hyper_names)))
+        assert np.isfinite([value, *gradient]).all()
 
 
 @pytest.mark.parametrize(

@@ -70,8 +70,8 @@ class Graph:
         """Make a graph from pairs of labels, each given once or in both directions.
 
         Args:
-            pairs: A list of pairs, or an array or table with two columns. A third holds weights,
-                of which 0 is no edge.
+            pairs: A list of pairs, or an array or table with two columns. A third, "weight",
+                marks with 0 a pair that is no edge.
             nodes: All the labels, with those of nodes that have no neighbours; by default the
                 labels in `pairs`, sorted.
         """
@@ -121,13 +121,25 @@ class Graph:
         return {"nodes": self.nodes, "adjacency": self.adjacency}
 
 
+def _check_weight_name(names: list[Any]) -> None:
+    """Keep a saved row number, followed by a pair, from being read as a pair with a weight."""
+    if len(names) == 3 and str(names[2]).lower() not in ("2", "w", "weight", "weights"):
+        raise InputError(
+            f"pairs has the columns {listing(names)}. Keep only the two with labels, and "
+            'optionally a third called "weight".'
+        )
+
+
 def _edge_columns(pairs: Any) -> list[Column]:
     if isinstance(pairs, pd.DataFrame):
         columns = [pairs.iloc[:, k] for k in range(pairs.shape[1])]
+        _check_weight_name(pairs.columns.tolist())
     elif isinstance(pairs, np.ndarray) and pairs.ndim == 2:
         columns = list(pairs.T)
     elif library_of(pairs) in ("polars", "pyarrow"):
-        columns = [pairs[name] for name in Table(pairs, "pairs").names]
+        names = Table(pairs, "pairs").names
+        columns = [pairs[name] for name in names]
+        _check_weight_name(names)
     else:
         try:
             rows = [() if isinstance(pair, str) else tuple(pair) for pair in pairs]
