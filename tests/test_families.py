@@ -252,3 +252,23 @@ def test_an_unknown_family_or_link_lists_the_known_ones():
         _core.make_family("poison")
     with pytest.raises(fb.InputError, match="logit, probit, cloglog"):
         _core.make_family("binomial", "log")
+
+
+@every_case
+def test_a_models_likelihood_is_the_weighted_sum_over_its_rows(case):
+    y, eta = case.rows()
+    weights = np.arange(len(y)) % 3
+    model = fb.Model(
+        "y ~ 0 + offset(eta)",
+        {"y": y, "eta": eta},
+        family=fb.Family(*case.name.split()),
+        trials=np.full(len(y), case.trials) if case.family.takes_trials else None,
+        weights=weights,
+    )
+    values = dict(zip(model.hyper_names, case.parameters, strict=True))
+    want = weights @ case.evaluate(y, eta).kernel[0]
+    assert model.log_marginal(values) == pytest.approx(want, abs=1e-8)
+    theta = model.unconstrain(values)
+    for slope, axis in zip(model.log_density(theta)[1], np.eye(len(theta)), strict=True):
+        difference = slope_of(lambda h, axis=axis: model.log_density(theta + h * axis)[0], 1e-3)
+        assert slope == pytest.approx(difference, rel=1e-6, abs=1e-6)

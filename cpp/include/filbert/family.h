@@ -24,6 +24,13 @@ struct Observations {
   std::span<const double> trials;
 };
 
+// A response, and the total weight of the rows that have it.
+struct Outcome {
+  double value;
+  double trials;
+  double weight;
+};
+
 // l and its derivatives in eta, a value for each row. An empty span is not wanted.
 struct Derivatives {
   std::span<double> value;
@@ -67,6 +74,10 @@ class Family {
   // c for one row. Its derivatives are written to `gradient`, which starts as zeros or is empty.
   virtual double constant(double response, double trials, std::span<const double> parameters,
                           std::span<double> gradient) const = 0;
+  // The weighted sum of c, whose derivatives are added to `gradient` unless it is empty. Override
+  // it where outcomes can share work.
+  virtual double constants(std::span<const Outcome> outcomes, std::span<const double> parameters,
+                           std::span<double> gradient) const;
   // A stand-in for -l'' that is positive everywhere. Only a family that is not concave needs one.
   virtual void positive_weight(const Observations& rows, std::span<const double> eta,
                                std::span<const double> parameters, std::span<double> out) const;

@@ -63,13 +63,9 @@ double Likelihood::kernel(std::span<const double> eta, std::span<const double> p
 }
 
 double Likelihood::constant(std::span<const double> parameters, std::span<double> gradient) {
-  double sum = problem_.observed.fixed_constant;
-  for (const auto& [value, trials, weight] : problem_.observed.outcomes) {
-    row_gradient_.assign(gradient.size(), 0.0);
-    sum += weight * problem_.family().constant(value, trials, parameters, row_gradient_);
-    for (std::size_t k = 0; k < gradient.size(); ++k) gradient[k] += weight * row_gradient_[k];
-  }
-  return sum;
+  const Observed& observed = problem_.observed;
+  return observed.fixed_constant +
+         problem_.family().constants(observed.outcomes, parameters, gradient);
 }
 
 void Likelihood::negative_curvature(std::span<const double> eta, std::span<const double> parameters,

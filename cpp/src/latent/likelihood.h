@@ -35,7 +35,6 @@ class Likelihood {
   const Problem& problem_;
   int threads_;
   std::vector<double> chunk_sums_;
-  std::vector<double> row_gradient_;
 };
 
 }  // namespace filbert

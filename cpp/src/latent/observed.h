@@ -23,11 +23,6 @@ struct Observed {
   bool varies = true;
 
   // The family's constant is summed over these.
-  struct Outcome {
-    double value;
-    double trials;
-    double weight;
-  };
   std::vector<Outcome> outcomes;
   double fixed_constant = 0;  // the part of that sum that no parameter changes
 

@@ -10,6 +10,7 @@ namespace filbert {
 
 struct LeftOut {
   double log_density;  // log p(y | the other rows)
+  double leverage;     // the share of the precision of its linear predictor that the row supplies
   bool reliable;
 };
 

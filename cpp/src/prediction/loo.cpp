@@ -43,6 +43,26 @@ std::vector<RowScore> importance_scores(const Model& model, const DrawSet& draws
   return scores;
 }
 
+// A row's true k is at least its leverage. The estimate is noisy, and where it comes out low by
+// luck the score is too good, so rows well below the limit are looked at too.
+void replace_heavy_tails(const Problem& problem, const DrawSet& draws, const RunOptions& run,
+                         std::span<RowScore> scores, Loo& loo) {
+  constexpr double kSuspectK = 0.35;
+  constexpr double kHighLeverage = 0.5;  // from here on the weights have no variance
+  const double limit = pareto_k_limit(draws.size());
+  std::vector<int> suspects = loo.rows;
+  std::erase_if(suspects,
+                [&](int row) { return scores[row].pareto_k <= std::min(limit, kSuspectK); });
+  const std::vector<LeftOut> found = laplace_loo(problem, draws, suspects, run);
+  for (std::size_t k = 0; k < suspects.size(); ++k) {
+    RowScore& score = scores[suspects[k]];
+    if (score.pareto_k <= limit && found[k].leverage < kHighLeverage) continue;
+    score.left_out = found[k].log_density;
+    loo.approximated.push_back(suspects[k]);
+    if (!found[k].reliable) loo.unreliable.push_back(suspects[k]);
+  }
+}
+
 }  // namespace
 
 double standard_error_of_sum(std::span<const double> pointwise, std::span<const double> weights) {
@@ -68,16 +88,9 @@ Loo loo(const Model& model, const Draws& draws, const RunOptions& run) {
 
   Loo result;
   for (int row = 0; row < std::ssize(weights); ++row) {
-    if (weights[row] == 0) continue;
-    result.rows.push_back(row);
-    if (scores[row].pareto_k > pareto_k_limit(all.size())) result.approximated.push_back(row);
+    if (weights[row] > 0) result.rows.push_back(row);
   }
-  const std::vector<LeftOut> approximations =
-      laplace_loo(model.problem(), all, result.approximated, run);
-  for (std::size_t k = 0; k < approximations.size(); ++k) {
-    scores[result.approximated[k]].left_out = approximations[k].log_density;
-    if (!approximations[k].reliable) result.unreliable.push_back(result.approximated[k]);
-  }
+  replace_heavy_tails(model.problem(), all, run, scores, result);
 
   std::vector<double> counted_weights;
   for (const int row : result.rows) {

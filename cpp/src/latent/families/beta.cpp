@@ -32,6 +32,14 @@ class BetaFamily final : public TwoShapeFamily {
     return log_gamma(parameters[0]);
   }
 
+  // The constant does not depend on the response.
+  double constants(std::span<const Outcome> outcomes, std::span<const double> parameters,
+                   std::span<double> gradient) const override {
+    Outcome all{0.5, 1, 0};
+    for (const Outcome& outcome : outcomes) all.weight += outcome.weight;
+    return TwoShapeFamily::constants({&all, 1}, parameters, gradient);
+  }
+
   // Near the Fisher information, which it meets in both tails and at a high precision.
   void positive_weight(const Observations& /*rows*/, std::span<const double> eta,
                        std::span<const double> parameters, std::span<double> out) const override {

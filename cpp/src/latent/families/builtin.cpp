@@ -1,10 +1,24 @@
 #include "latent/families/builtin.h"
 
+#include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "support/special.h"
 
 namespace filbert {
+
+double Family::constants(std::span<const Outcome> outcomes, std::span<const double> parameters,
+                         std::span<double> gradient) const {
+  std::vector<double> slopes(gradient.size());
+  double sum = 0;
+  for (const auto& [value, trials, weight] : outcomes) {
+    std::ranges::fill(slopes, 0.0);
+    sum += weight * constant(value, trials, parameters, slopes);
+    for (std::size_t k = 0; k < slopes.size(); ++k) gradient[k] += weight * slopes[k];
+  }
+  return sum;
+}
 
 void Family::positive_weight(const Observations& rows, std::span<const double> eta,
                              std::span<const double> parameters, std::span<double> out) const {

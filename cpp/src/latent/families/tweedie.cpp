@@ -1,64 +1,13 @@
-// A Tweedie response is the sum of a Poisson number of gamma amounts. Its constant and its
-// distribution function are series over that number (Dunn and Smyth 2005).
-
 #include <algorithm>
 #include <cmath>
 
 #include "latent/families/log_link.h"
 #include "latent/families/registry.h"
+#include "latent/families/tweedie_series.h"
 #include "latent/families/variates.h"
-#include "support/special.h"
 
 namespace filbert {
 namespace {
-
-struct TweedieShape {
-  explicit TweedieShape(std::span<const double> parameters)
-      : dispersion(parameters[0]),
-        low(1 - parameters[1]),
-        high(2 - parameters[1]),
-        amount_shape(-high / low) {}
-
-  [[nodiscard]] double expected_amounts(double eta) const {
-    return std::exp(high * eta) / (dispersion * high);
-  }
-  [[nodiscard]] double amount_scale(double eta) const {
-    return -dispersion * low * std::exp(-low * eta);
-  }
-
-  double dispersion;
-  double low;   // 1 - power
-  double high;  // 2 - power
-  double amount_shape;
-};
-
-// Sums exp(log_term(j)) over j = 1, 2, ..., for terms that are log-concave with their peak near
-// `peak`, and returns the log. It passes each term's j and share of the peak to `visit`. Where the
-// terms are smooth, a stride below their spread gives the same sum, so the work is bounded.
-template <typename LogTerm, typename Visit>
-double sum_amounts(double peak, double amount_shape, const LogTerm& log_term, const Visit& visit) {
-  constexpr double kNegligible = 1e-13;
-  constexpr int kMostTerms = 10'000;
-  const double spread = std::sqrt(peak / (1 + amount_shape));
-  const double stride = spread > peak / 8 ? 1 : std::max(1.0, std::floor(spread / 1.5));
-  const double below = std::max(1.0, std::floor(peak));
-  const double log_below = log_term(below);
-  const double log_above = log_term(below + stride);
-  const double top = std::max(log_below, log_above);
-  double sum = 0;
-  const auto walk = [&](double j, double log_first, double step) {
-    double share = std::exp(log_first - top);
-    for (int terms = 0; share > kNegligible && terms < kMostTerms; ++terms) {
-      sum += share;
-      visit(j, share);
-      j += step;
-      share = j < 1 ? 0 : std::exp(log_term(j) - top);
-    }
-  };
-  walk(below, log_below, -stride);
-  walk(below + stride, log_above, stride);
-  return top + std::log(sum * stride);
-}
 
 // The two parts of the kernel, l = data / low - mean / high.
 struct TweedieParts {
@@ -134,32 +83,20 @@ class Tweedie final : public LogLinkFamily {
     slope(1, out.second);
   }
 
-  double constant(double response, double /*trials*/, std::span<const double> parameters,
+  double constant(double response, double trials, std::span<const double> parameters,
                   std::span<double> gradient) const override {
-    if (response == 0) return 0;
-    const TweedieShape t(parameters);
-    const double shape = t.amount_shape;
-    const double log_y = std::log(response);
-    const double log_size = log_y - std::log(-t.low * t.dispersion);
-    const double log_base = shape * log_size - std::log(t.dispersion * t.high);
-    double total = 0;
-    double amounts = 0;
-    double shape_slope = 0;
-    const double log_sum = sum_amounts(
-        t.expected_amounts(log_y), shape,
-        [&](double j) { return j * log_base - log_gamma(j + 1) - log_gamma(j * shape); },
-        [&](double j, double share) {
-          if (gradient.empty()) return;
-          total += share;
-          amounts += share * j;
-          shape_slope += share * j * (log_size - digamma(j * shape));
-        });
-    if (!gradient.empty()) {
-      gradient[0] = -(1 + shape) * amounts / (total * t.dispersion);
-      gradient[1] =
-          (amounts * (shape / t.low + 1 / t.high) - shape_slope / (t.low * t.low)) / total;
+    const Outcome outcome{response, trials, 1};
+    return constants({&outcome, 1}, parameters, gradient);
+  }
+
+  double constants(std::span<const Outcome> outcomes, std::span<const double> parameters,
+                   std::span<double> gradient) const override {
+    TweedieSeries series{TweedieShape(parameters)};
+    double sum = 0;
+    for (const auto& [y, trials, weight] : outcomes) {
+      if (y > 0) sum += weight * series.constant(y, weight, gradient);
     }
-    return log_sum - log_y;
+    return sum;
   }
 
   double simulate(double eta, double /*trials*/, std::span<const double> parameters,
@@ -171,22 +108,7 @@ class Tweedie final : public LogLinkFamily {
 
   [[nodiscard]] double cdf(double response, double eta, double /*trials*/,
                            std::span<const double> parameters) const override {
-    if (response < 0) return 0;
-    const TweedieShape t(parameters);
-    const double expected = t.expected_amounts(eta);
-    const double none = std::exp(-expected);
-    if (response == 0 || none == 1) return none;
-    const double scaled = response / t.amount_scale(eta);
-    double total = 0;
-    double below = 0;
-    sum_amounts(
-        expected, t.amount_shape,
-        [&](double j) { return saturated_poisson(j) - half_deviance(j, expected); },
-        [&](double j, double share) {
-          total += share;
-          below += share * gamma_cdf(scaled, j * t.amount_shape);
-        });
-    return none + (1 - none) * below / total;
+    return TweedieShape(parameters).cdf(response, eta);
   }
 };
 
