@@ -42,8 +42,8 @@ ExactChain::ExactChain(const Problem& problem, const FitOptions& options, int th
     : options_(options),
       random_(random),
       progress_(progress),
-      current_(std::make_unique<GuidedTarget>(problem, threads)),
-      proposed_(std::make_unique<GuidedTarget>(problem, threads)),
+      current_(std::make_unique<GuidedTarget>(problem, threads, progress)),
+      proposed_(std::make_unique<GuidedTarget>(problem, threads, progress)),
       noise_(current_->noise_size()),
       momentum_(noise_.size()) {}
 
@@ -92,7 +92,6 @@ double ExactChain::excess_of_proposal() {
 }
 
 double ExactChain::log_weight_of_proposal(const Vector& noise) {
-  progress_.advance(0);
   return proposed_->move_to(tuning_->guide, next_theta_) ? proposed_->log_weight(noise, next_x_)
                                                          : -std::numeric_limits<double>::infinity();
 }

@@ -32,13 +32,13 @@ class ExactSampler {
         options_(job.options),
         recorder_(recorder),
         random_(options_.run.seed, options_.chains),
-        gaussian_(job.problem, job.threads) {
+        gaussian_(job.problem, job.threads, job.progress) {
     const Frame frame(mode.point, mode.covariance());
     if (gaussian_.prior.move_to(as_span(mode.point))) {
       gaussian_.expand_about(job.laplace.mode().eta -
                              as_const_vector(job.problem.structure.offset));
     }
-    tuning_.emplace(Tuning{Guide(job.problem, frame, gaussian_, job.progress),
+    tuning_.emplace(Tuning{Guide(job.problem, frame, gaussian_),
                            Surrogate(frame, {}, Surrogate::Data::kNoisy),
                            options_.step_size.value_or(1)});
     if (options_.warmup != 0) tune_theta_step();
@@ -161,7 +161,7 @@ class ExactSampler {
     const Frame& of_guide = tuning_->guide.frame();
     if (squared_distance(of_guide) > 0.25 * hypers() ||
         std::abs(frame.log_volume - of_guide.log_volume) > 0.25 * hypers()) {
-      tuning_->guide = Guide(job_.problem, frame, gaussian_, job_.progress);
+      tuning_->guide = Guide(job_.problem, frame, gaussian_);
     }
     tuning_->surrogate = Surrogate(std::move(frame), sightings_, Surrogate::Data::kNoisy);
     tune_theta_step();

@@ -24,14 +24,14 @@ Sites with_log_curvature(Sites sites) {
 
 }  // namespace
 
-Guide::Guide(const Problem& problem, Frame frame, GuideGaussian& gaussian, Progress& progress)
+Guide::Guide(const Problem& problem, Frame frame, GuideGaussian& gaussian)
     : exact_(problem.family().traits().quadratic), frame_(std::move(frame)) {
   if (exact_) {
     centre_.centre = gaussian.sites.centre;
     return;
   }
   require_memory(24.0 * problem.structure.rows() * (2 * frame_.size() + 1), "The sampler's guide");
-  if (!gaussian.prior.move_to(as_span(frame_.centre)) || !gaussian.refine(progress)) {
+  if (!gaussian.prior.move_to(as_span(frame_.centre)) || !gaussian.refine()) {
     throw FitError(
         "The sampler reached hyperparameters at which the model cannot be evaluated. Use firmer "
         "priors.");
@@ -43,7 +43,7 @@ Guide::Guide(const Problem& problem, Frame frame, GuideGaussian& gaussian, Progr
         std::min(kKnot, kWidestKnot / frame_.axes.col(axis).lpNorm<Eigen::Infinity>());
     for (const double distance : {-knot, knot}) {
       const Vector theta = frame_.centre + distance * frame_.axes.col(axis);
-      const bool reached = gaussian.prior.move_to(as_span(theta)) && gaussian.refine(progress);
+      const bool reached = gaussian.prior.move_to(as_span(theta)) && gaussian.refine();
       const Sites side = reached ? with_log_curvature(gaussian.sites) : centre_;
       slopes_.push_back(
           {(side.centre - centre_.centre) / distance, (side.slope - centre_.slope) / distance,

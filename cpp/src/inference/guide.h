@@ -12,7 +12,7 @@ namespace filbert {
 class Guide {
  public:
   // Refinement starts from the sites that `gaussian` holds, and leaves it holding the centre's.
-  Guide(const Problem& problem, Frame frame, GuideGaussian& gaussian, Progress& progress);
+  Guide(const Problem& problem, Frame frame, GuideGaussian& gaussian);
 
   // Moves `gaussian` to theta and solves it. False if theta is impossible. `w` is scratch space.
   [[nodiscard]] bool move(std::span<const double> theta, GuideGaussian& gaussian, Vector& w) const;

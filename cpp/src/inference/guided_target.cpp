@@ -9,10 +9,10 @@
 
 namespace filbert {
 
-GuidedTarget::GuidedTarget(const Problem& problem, int threads)
+GuidedTarget::GuidedTarget(const Problem& problem, int threads, Progress& progress)
     : problem_(problem),
       threads_(threads),
-      gaussian_(problem, threads),
+      gaussian_(problem, threads, progress),
       slopes_(problem.structure.rows()) {}
 
 bool GuidedTarget::move_to(const Guide& guide, const Vector& theta) {

@@ -14,7 +14,7 @@ namespace filbert {
 // That weight at one theta, as a function of z.
 class GuidedTarget {
  public:
-  GuidedTarget(const Problem& problem, int threads);
+  GuidedTarget(const Problem& problem, int threads, Progress& progress);
 
   // One factorisation. False if theta is impossible.
   [[nodiscard]] bool move_to(const Guide& guide, const Vector& theta);

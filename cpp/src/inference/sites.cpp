@@ -26,18 +26,21 @@ double Sites::value(const Vector& a) const {
   return (gap * (slope.array() + 0.5 * curvature.array() * gap)).sum();
 }
 
-GuideGaussian::GuideGaussian(const Problem& problem, int threads)
+GuideGaussian::GuideGaussian(const Problem& problem, int threads, Progress& progress)
     : prior(problem),
       likelihood(problem, threads),
       hessian(problem, threads),
       mean(problem.structure.size()),
       problem_(problem),
-      threads_(threads) {
+      threads_(threads),
+      progress_(progress) {
+  hessian.gaussian().watch(&progress);
   for (Vector* by_row : {&sites.centre, &sites.slope, &sites.curvature, &mean_rows, &by_row_})
     by_row->setZero(problem.structure.rows());
 }
 
 bool GuideGaussian::solve() {
+  progress_.advance(0);
   if (!hessian.factorize(prior, as_span(sites.curvature))) return false;
   by_row_ = sites.slope - sites.curvature.cwiseProduct(sites.centre);
   problem_.structure.transposed_product(as_span(by_row_), as_span(mean));
@@ -81,14 +84,13 @@ void GuideGaussian::average_over_rows(const Vector& sds, Sites& averaged) {
   averaged.curvature = averaged.curvature.cwiseMin(kFlattest);
 }
 
-bool GuideGaussian::refine(Progress& progress) {
+bool GuideGaussian::refine() {
   Sites averaged;
   Sites last_solved;
   Vector sds(mean_rows.size());
   double pace = 0.8;
   double last_change = std::numeric_limits<double>::infinity();
   for (int count = 0; count < kMostRefinements; ++count) {
-    progress.advance(0);
     if (!solve() || !mean_rows.allFinite()) {
       sites = last_solved;
       return count > 0;

@@ -23,7 +23,7 @@ struct Sites {
 // The guide at one theta. One for each worker.
 class GuideGaussian {
  public:
-  GuideGaussian(const Problem& problem, int threads);
+  GuideGaussian(const Problem& problem, int threads, Progress& progress);
 
   // For the prior's theta and these sites: factorises the precision and finds the mean.
   [[nodiscard]] bool solve();
@@ -33,7 +33,7 @@ class GuideGaussian {
   // Moves the sites towards the Gaussian closest to the posterior of x (in Kullback-Leibler
   // divergence): each takes its row's slope and curvature, averaged over the guide. Unlike an
   // expansion at the mode, that allows for skew, and needs no mode to exist.
-  [[nodiscard]] bool refine(Progress& progress);
+  [[nodiscard]] bool refine();
 
   LatentPrior prior;
   Likelihood likelihood;
@@ -47,6 +47,7 @@ class GuideGaussian {
 
   const Problem& problem_;
   int threads_;
+  Progress& progress_;
   Vector by_row_;
   Vector pull_;
 };

@@ -39,6 +39,7 @@ ModeFinder::ModeFinder(const Problem& problem, NewtonOptions options, int thread
       progress_(progress),
       factor_cost_(relative_factor_cost(problem.structure)),
       start_(Vector::Zero(problem.structure.size())) {
+  hessian.gaussian().watch(progress);
   for (JointPoint* point : {&point_, &trial_}) {
     for (Vector* by_row : {&point->eta, &point->first, &point->second, &point->third})
       by_row->setZero(problem.structure.rows());

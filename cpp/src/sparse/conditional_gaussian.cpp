@@ -184,6 +184,8 @@ ConditionalGaussian::ConditionalGaussian(ConditionalGaussian&&) noexcept = defau
 ConditionalGaussian& ConditionalGaussian::operator=(ConditionalGaussian&&) noexcept = default;
 ConditionalGaussian::~ConditionalGaussian() = default;
 
+void ConditionalGaussian::watch(Progress* progress) { workspace_->factor.watch(progress); }
+
 bool ConditionalGaussian::factorize(std::span<const double> values, std::span<const double> cross,
                                     std::span<const double> corner) {
   Workspace& w = *workspace_;

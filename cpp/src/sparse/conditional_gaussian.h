@@ -36,6 +36,9 @@ class ConditionalGaussian {
   ConditionalGaussian& operator=(ConditionalGaussian&&) noexcept;
   ~ConditionalGaussian();
 
+  // Lets `progress`, which may be null, cancel a long factorisation.
+  void watch(Progress* progress);
+
   // H_uu on the pattern, B and D column by column. False if H is not positive definite on the
   // subspace.
   [[nodiscard]] bool factorize(std::span<const double> values, std::span<const double> cross = {},
