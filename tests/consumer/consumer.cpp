@@ -6,7 +6,7 @@
 #include <filbert/terms.h>
 #include <filbert/tree_model.h>
 
-#include <Eigen/Dense>
+#include <Eigen/Cholesky>
 #include <cmath>
 #include <future>
 #include <iostream>

@@ -13,7 +13,9 @@ namespace {
 using namespace filbert;
 using namespace filbert::testing;
 
-const OutcomeTree kTwoLeaves{.parent = {-1, 0, 0}, .level = {0, 1, 1}, .a = {1, 1}, .b = {1, 1}};
+OutcomeTree two_leaves() {
+  return {.parent = {-1, 0, 0}, .level = {0, 1, 1}, .a = {1, 1}, .b = {1, 1}};
+}
 
 // Pairs in which only the case is exposed, or only the control.
 struct DiscordantPairs {
@@ -37,26 +39,26 @@ void each_group_gets_the_ratio_of_its_discordant_pairs() {
   DiscordantPairs pairs;
   pairs.add(1, 900, 300);
   pairs.add(2, 400, 800);
-  const TreeFit fit = TreeModel(kTwoLeaves, pairs.data()).fit();
+  const TreeFit fit = TreeModel(two_leaves(), pairs.data()).fit();
   check(fit.findings.empty(), "the fit converges");
   check(fit.group == std::vector{-1, 0, 1}, "the leaves are in different groups");
   check_near(fit.group_ml.exposure_mean[0], std::log(3.0), 1e-9, "the first log odds ratio");
   check_near(fit.group_ml.exposure_cov[1], 1.0 / 400 + 1.0 / 800, 1e-9, "the second's variance");
   check_near(fit.effects.exposure_mean[2], std::log(0.5), 0.02, "the averaged effect");
-  check_near(same_group(kTwoLeaves.parent, fit.groupings, std::vector{1, 2})[1], 0, 0,
+  check_near(same_group(two_leaves().parent, fit.groupings, std::vector{1, 2})[1], 0, 0,
              "the leaves never share an effect");
 }
 
 void malformed_input_is_refused() {
   DiscordantPairs pairs;
   pairs.add(1, 2, 2);
-  OutcomeTree cyclic = kTwoLeaves;
+  OutcomeTree cyclic = two_leaves();
   cyclic.parent[0] = 2;
   check_throws<InputError>([&] { TreeModel(cyclic, pairs.data()); }, "a cycle");
   pairs.outcome.push_back(1);
-  check_throws<InputError>([&] { TreeModel(kTwoLeaves, pairs.data()); }, "a short column");
+  check_throws<InputError>([&] { TreeModel(two_leaves(), pairs.data()); }, "a short column");
   pairs.difference.push_back(std::nan(""));
-  check_throws<InputError>([&] { TreeModel(kTwoLeaves, pairs.data()); }, "a missing value");
+  check_throws<InputError>([&] { TreeModel(two_leaves(), pairs.data()); }, "a missing value");
 }
 
 }  // namespace

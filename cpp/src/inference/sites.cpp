@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace filbert {
 namespace {
@@ -92,7 +93,7 @@ bool GuideGaussian::refine() {
   double last_change = std::numeric_limits<double>::infinity();
   for (int count = 0; count < kMostRefinements; ++count) {
     if (!solve() || !mean_rows.allFinite()) {
-      sites = last_solved;
+      sites = std::move(last_solved);
       return count > 0;
     }
     last_solved = sites;

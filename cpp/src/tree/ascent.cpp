@@ -119,7 +119,7 @@ void Ascent::remember(const Point& from, const Point& to) {
 }
 
 // Backtracks along `move`, and says whether that gained anything.
-bool Ascent::step(Point& point, Vector move) {
+bool Ascent::step(Point& point, const Vector& move) {
   double longest = kLongestMove;
   for (const double part : move) longest = std::max(longest, std::abs(part));
   double length = kLongestMove / longest;

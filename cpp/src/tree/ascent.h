@@ -42,7 +42,7 @@ class Ascent {
   void move_to(const Vector& at, Position& position) const;
   Point evaluate_at(Position position, Vector at, bool jumps);
   Vector direction(const Point& point) const;
-  bool step(Point& point, Vector move);
+  bool step(Point& point, const Vector& move);
   bool leave_zero(Point& point);
   void remember(const Point& from, const Point& to);
 

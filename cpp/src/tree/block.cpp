@@ -10,7 +10,7 @@ namespace {
 template <typename Left, typename Finish>
 void for_each_product(Block out, const Left& left, Block b, const Finish& finish) {
   int j = 0;
-  const auto take_columns = [&]<int kVectors>() {
+  const auto take_columns = [&]<int kVectors> {
     for (; j + (kVectors - 1) * kLanes < out.columns; j += kVectors * kLanes) {
       for (int i = 0; i < out.rows; ++i) {
         Lanes sums[kVectors] = {};

@@ -15,6 +15,7 @@ inline constexpr int kLanes = 4;
 using Lanes [[gnu::vector_size(kLanes * sizeof(double)), gnu::aligned(8), gnu::may_alias]] = double;
 
 constexpr int padded(int columns) { return (columns + kLanes - 1) / kLanes * kLanes; }
+// NOLINTNEXTLINE(readability-non-const-parameter): the result is written to
 inline Lanes& lanes(double* first) { return *reinterpret_cast<Lanes*>(first); }
 
 // A view of a matrix. As with a span, a constant view can change its elements.
@@ -57,6 +58,7 @@ class Blocks {
 };
 
 // One matrix with storage of its own.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the storage must be made before its view
 class OwnedBlock : private Blocks, public Block {
  public:
   OwnedBlock(int height, int width) : Blocks(1, height, width), Block((*this)[0]) {}

@@ -22,8 +22,8 @@ class FixedGrouping final : public Chooser {
     moments_.add_visit(effects_, cavity.node, slab_);
     return included;
   }
-  bool proposes_swap(int, int) override { return false; }
-  bool accepts_swap(int, int, double) override { return false; }
+  bool proposes_swap(int /*parent*/, int /*child*/) override { return false; }
+  bool accepts_swap(int /*parent*/, int /*child*/, double /*gain*/) override { return false; }
 
  private:
   GaussianTree& effects_;

@@ -30,7 +30,8 @@ std::vector<double> same_group(std::span<const int> parent, std::span<const std:
     progress.advance(0);
     for (int node = 0; node < std::ssize(parent); ++node) {
       const bool included = ((groupings[draw * bytes + node / 8] >> (node % 8)) & 1) != 0;
-      head[node] = included ? node : (parent[node] < 0 ? -1 : head[parent[node]]);
+      const int inherited = parent[node] < 0 ? -1 : head[parent[node]];
+      head[node] = included ? node : inherited;
     }
     for (std::size_t i = 0; i < count; ++i) heads[i * draws + draw] = head[nodes[i]];
   }

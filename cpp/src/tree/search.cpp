@@ -97,7 +97,9 @@ std::vector<std::uint8_t> selected_nodes(const Hierarchy& tree, const TreeState&
   for (int level = 0; level < tree.levels(); ++level) {
     const double prior_odds = InclusionRate(state.a[level], state.b[level]).log_odds();
     const double least = logistic(std::max(0.0, prior_odds + kLeastLogBayesFactor));
-    for (const int node : tree.members(level)) selected[node] = state.inclusion[node] > least;
+    for (const int node : tree.members(level)) {
+      selected[node] = state.inclusion[node] > least ? 1 : 0;
+    }
   }
   return selected;
 }

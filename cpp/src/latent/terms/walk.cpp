@@ -78,7 +78,8 @@ std::unique_ptr<LinearExtension> extend_walk(const Walk& walk, const std::vector
   for (std::size_t k = 0; k <= walk.knots.size(); ++k) {
     const bool closed = k < walk.knots.size() || walk.period > 0;
     const double start = k > 0 ? walk.knots[k - 1] : -HUGE_VAL;
-    const double end = k < walk.knots.size() ? walk.knots[k] : closed ? 1 : HUGE_VAL;
+    const double limit = closed ? 1 : HUGE_VAL;
+    const double end = k < walk.knots.size() ? walk.knots[k] : limit;
     const std::span<const double> stretch(rest, std::lower_bound(rest, wanted.end(), end));
     rest += std::ssize(stretch);
     const double length = std::min(end, last) - std::max(start, first);
