@@ -77,6 +77,7 @@ void bind_term(py::module_& module) {
            py::arg("count") = 0, py::arg("positions") = py::list(),
            py::arg("factors") = py::list());
   py::class_<Term, py::smart_holder>(module, "Term")
+      .def_property_readonly("size", [](const Term& term) { return term.layout().size(); })
       .def_property_readonly("effect_count",
                              [](const Term& term) { return term.layout().effects.rows; })
       .def_property_readonly("line_count",

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse
 from numpy.typing import NDArray
 
 from filbert._labels import Factor, listing, number_integers, sorted_order, spell
@@ -39,6 +40,10 @@ def as_array(values: Any, what: str) -> Any:
         return np.arange(values.start, values.stop, values.step)
     if isinstance(values, np.ma.MaskedArray):
         values = np.where(np.ma.getmaskarray(values), None, values.data)  # type: ignore[call-overload]
+    if scipy.sparse.issparse(values):  # such as one gene's counts
+        if min(values.shape) > 1 and values.ndim > 1:
+            raise InputError(f"{what} must have one dimension, not the shape {values.shape}.")
+        return values.toarray().reshape(-1)
     if hasattr(values, "__array__"):
         array = np.asarray(values)
         if array.ndim == 1 or array.shape[1:] == (1,):

@@ -228,6 +228,7 @@ class NewLevels:
     ) -> None: ...
 
 class Term:
+    size: int
     effect_count: int
     line_count: int
     constraint_count: int

@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
+import numpy as np
+import scipy.sparse
+
 from filbert import _core
 from filbert.errors import InputError
 
@@ -32,6 +35,19 @@ def positive(value: object, name: str, *, or_zero: bool = False) -> float:
     if not (0 < number < math.inf or (or_zero and number == 0)):
         raise InputError(f"{name} must be a positive number, not {value!r}.")
     return number
+
+
+def flag(value: object, name: str) -> bool:
+    """Return an option that must be True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def one_or_several(value: Any) -> list[Any]:
+    """Return an option that is a collection, or else a single item, as a list."""
+    several = np.iterable(value) and not isinstance(value, str) and not scipy.sparse.issparse(value)
+    return list(value) if several else [value]
 
 
 def resolve_seed(seed: int | None) -> int:
@@ -69,9 +85,9 @@ class ProgressBar:
 
 def shows_progress(progress: ShowProgress) -> bool:
     """Resolve "auto": a bar is for terminals and notebooks, not for logs."""
-    if progress == "auto":
+    if isinstance(progress, str) and progress == "auto":
         return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if progress not in (True, False):
+    if not isinstance(progress, bool | np.bool_):
         raise InputError(f'progress must be "auto", True or False, not {progress!r}.')
     return bool(progress)
 

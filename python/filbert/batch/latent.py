@@ -10,6 +10,7 @@ import numpy as np
 from filbert import _core
 from filbert._column import Floats
 from filbert._labels import listing
+from filbert._run import one_or_several
 from filbert.batch.executors import Job, Report
 from filbert.batch.folder import digest
 from filbert.batch.result import element_names
@@ -26,8 +27,7 @@ if TYPE_CHECKING:
 
 def term_names(effects: str | Iterable[str] | None) -> list[str]:
     """Return `effects=` as a list."""
-    several = isinstance(effects, Iterable) and not isinstance(effects, str)
-    names: list[Any] = [] if effects is None else list(effects) if several else [effects]
+    names = [] if effects is None else one_or_several(effects)
     if not all(isinstance(name, str) for name in names):
         raise InputError(f"effects must be a list of terms' names, not {effects!r}.")
     return list(dict.fromkeys(names))

@@ -21,7 +21,7 @@ from filbert.graph.files import read_graph_file
 
 @storable
 class Graph:
-    """An undirected graph with labelled nodes. Make one by `read`, `from_edges` or `from_adjacency`.
+    """An undirected graph with labelled nodes. See `read`, `from_edges` and `from_adjacency`.
 
     Attributes:
         nodes: The labels, as a pandas Index.
@@ -169,7 +169,7 @@ def as_graph(graph: Any) -> Graph:
     if isinstance(graph, Graph):
         return graph
     neighbours = getattr(graph, "adj", getattr(graph, "neighbors", graph))
-    if not isinstance(neighbours, Mapping):
+    if not isinstance(neighbours, Mapping) or not all(map(np.iterable, neighbours.values())):
         raise InputError(
             f"graph must be a fb.Graph, or a libpysal or networkx graph, not "
             f"{type(graph).__name__}. Use fb.Graph.read, from_edges or from_adjacency."

@@ -68,7 +68,8 @@ def fit_page(fit: "Fit") -> Page:
     if fit.log_evidence is not None:
         facts["log evidence"] = f"{fit.log_evidence:.2f}"
     if fit.log_likelihood is not None:
-        facts["log likelihood"] = f"{fit.log_likelihood:.2f} (AIC {fit.aic:.1f}, BIC {fit.bic:.1f})"
+        criteria = f"AIC {fit._result.aic:.1f}, BIC {fit._result.bic:.1f}"
+        facts["log likelihood"] = f"{fit.log_likelihood:.2f} ({criteria})"
     notes = [
         f"{'Warning' if serious else 'Note'}: {text}" for text, serious in fit._result.findings
     ]

@@ -23,7 +23,7 @@ class Family:
         if not isinstance(self.name, str) or not isinstance(self.link, str | None):
             raise InputError(
                 f'family must be a name such as "poisson" or an fb.Family, not {self.name!r}'
-                + (f" with the link {self.link!r}." if self.link else ".")
+                + (f" with the link {self.link!r}." if self.link is not None else ".")
             )
         self._make()
 

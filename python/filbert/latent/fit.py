@@ -23,6 +23,7 @@ from filbert.latent.draws import NamedArrays
 from filbert.latent.loo import Loo, cross_validate
 from filbert.latent.options import Method, core_options
 from filbert.latent.prediction import Kind, Outputs
+from filbert.latent.saved_sizes import check_sizes
 from filbert.latent.summaries import Contrasts, check_contrasts, contrast_weights, summary_table
 
 if TYPE_CHECKING:
@@ -306,7 +307,9 @@ class Fit(Displayed):
     def _restore(cls, state: State) -> Fit:
         from filbert.latent.model import Model
 
-        return cls._from_state(Model._restore(state["model"]), state["fit"])
+        fit = cls._from_state(Model._restore(state["model"]), state["fit"])
+        check_sizes(fit.model, fit._result, fit._draws, fit.method)
+        return fit
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._from_state, (self.model, self._state())

@@ -13,7 +13,7 @@ from filbert import _core
 from filbert._column import Column, Floats
 from filbert._display import Displayed, Page
 from filbert._labels import listing
-from filbert._run import ShowProgress, running
+from filbert._run import ShowProgress, flag, running
 from filbert._sparse import ORDERING
 from filbert._state import from_plain, to_plain
 from filbert._table import Source, Table
@@ -68,9 +68,7 @@ class Model(Displayed):
         table, terms = Table(data), read_latent(latent)
         regression = FormulaRegression(formula, table)
         sources = read_sources(table, trials=trials, exposure=exposure, weights=weights)
-        if dropna not in (True, False):
-            raise InputError(f"dropna must be True or False, not {dropna!r}.")
-        if dropna:
+        if flag(dropna, "dropna"):
             used = regression.sources() + [(source, name) for name, source in sources.items()]
             for term in (*regression.terms, *terms):
                 used += term.sources()

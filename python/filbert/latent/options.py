@@ -7,10 +7,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Literal, get_args
 
-import numpy as np
-
 from filbert import _core
-from filbert._run import positive, whole_number
+from filbert._run import flag, positive, whole_number
 from filbert.errors import InputError
 
 Method = Literal["nuts", "nested", "mode", "ml"]
@@ -18,12 +16,6 @@ METHODS: tuple[Method, ...] = get_args(Method)
 
 # As many as the default chains give in all, so that predictions are as precise by every method.
 DRAWS_ON_DEMAND = 4000
-
-
-def _flag(value: object, name: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False, not {value!r}.")
-    return bool(value)
 
 
 def _probability(value: object, name: str) -> float:
@@ -37,11 +29,11 @@ _OPTIONS: dict[str, tuple[Callable[[object, str], Any], tuple[Method, ...]]] = {
     "draws": (partial(whole_number, least=1, most=10**8), METHODS),
     "warmup": (partial(whole_number, least=0, most=10**8), ("nuts",)),
     "chains": (partial(whole_number, least=1, most=1024), ("nuts",)),
-    "exact": (_flag, ("nuts",)),
+    "exact": (flag, ("nuts",)),
     "target_accept": (_probability, ("nuts",)),
     "max_depth": (partial(whole_number, least=1, most=30), ("nuts",)),
     "step_size": (positive, ("nuts",)),
-    "reml": (_flag, ("ml",)),
+    "reml": (flag, ("ml",)),
     "latent_bytes": (partial(whole_number, least=1, most=2**62), METHODS),
     "newton_tol": (positive, METHODS),
     "newton_max_iter": (partial(whole_number, least=1), METHODS),

@@ -11,7 +11,7 @@ import pandas as pd
 from filbert import _core
 from filbert._column import Floats
 from filbert._labels import Factor, cross, listing
-from filbert._run import whole_number
+from filbert._run import flag, whole_number
 from filbert._table import Source, Table
 from filbert.errors import InputError
 from filbert.latent.summaries import summary_table
@@ -47,14 +47,13 @@ class Outputs:
         kinds = _core.PredictionKind.__members__
         if not isinstance(kind, str) or kind not in kinds:
             raise InputError(f"kind must be one of {listing(kinds)}, not {kind!r}.")
-        if not isinstance(average, bool | np.bool_):
-            raise InputError(f"average must be True or False, not {average!r}.")
+        average = flag(average, "average")
         if by is None and (weights is not None or average):
             raise InputError(
                 "weights and average combine the rows of a group, so they need by=. For one "
                 "total, give by= the same label for every row."
             )
-        self._fit, self._kind, self._average = fit, kinds[kind], bool(average)
+        self._fit, self._kind, self._average = fit, kinds[kind], average
         self._rows = fit.model._rows(
             data,
             exclude,

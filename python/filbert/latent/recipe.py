@@ -1,6 +1,6 @@
 """What a model is made from, checked and copied: enough to build it again."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Real
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from filbert._column import Column
+from filbert._run import one_or_several
 from filbert._state import storable
 from filbert._table import Source, Table
 from filbert.errors import InputError, RowError
@@ -33,11 +34,7 @@ class Recipe:
 
 def read_latent(latent: Any) -> list[TermSpec]:
     """Check the argument `latent`: some terms, or one."""
-    if latent is None:
-        return []
-    terms = (
-        list(latent) if isinstance(latent, Iterable) and not isinstance(latent, str) else [latent]
-    )
+    terms = [] if latent is None else one_or_several(latent)
     for term in terms:
         if not isinstance(term, TermSpec):
             raise InputError(f'latent must hold terms such as fb.iid("g"), not {term!r}.')

@@ -11,6 +11,7 @@ import scipy.sparse
 from filbert import _core
 from filbert._column import Column, Floats, library_of
 from filbert._labels import listing
+from filbert._run import one_or_several
 from filbert._sparse import as_csr, from_scipy
 from filbert._state import storable
 from filbert._table import Source, Table
@@ -96,7 +97,7 @@ class ArrayRegression:
             headed = getattr(fixed, "column_names", getattr(fixed, "columns", [None]))
             named = all(isinstance(name, str) for name in headed)
             names = headed if named else [f"x{k + 1}" for k in range(columns)]
-        names = [names] if isinstance(names, str) or not np.iterable(names) else list(names)
+        names = one_or_several(names)
         if len(names) != columns or not all(isinstance(name, str) for name in names):
             raise InputError(
                 f"names must be text for each of X's {columns:,} columns, not {listing(names)}."

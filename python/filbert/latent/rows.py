@@ -12,6 +12,7 @@ import numpy as np
 from filbert import _core
 from filbert._column import Floats
 from filbert._labels import listing
+from filbert._run import one_or_several
 from filbert._table import Source, Table
 from filbert.errors import InputError
 
@@ -66,7 +67,7 @@ def rows_of(
 
 
 def _included(model: Model, exclude: str | Iterable[str]) -> set[str]:
-    names = [exclude] if isinstance(exclude, str) or not np.iterable(exclude) else list(exclude)
+    names = [] if exclude is None else one_or_several(exclude)
     if unknown := [name for name in names if not isinstance(name, str) or name not in model._terms]:
         terms = listing(model._terms) or "none"
         raise InputError(f"exclude has {listing(unknown)}, but the model's terms are: {terms}.")

@@ -9,12 +9,11 @@ import pandas as pd
 from filbert import _core
 from filbert._display import Displayed, Page
 from filbert._labels import Codes, Factor, listing
-from filbert._run import ShowProgress, running
+from filbert._run import ShowProgress, flag, running
 from filbert._state import from_plain, to_plain
 from filbert._table import Source
 from filbert.errors import FitWarning, InputError
 from filbert.priors import Beta
-from filbert.tree.checks import flag
 from filbert.tree.columns import Columns, read_columns, read_differences, rows_of
 from filbert.tree.fit import TreeFit
 from filbert.tree.hierarchy import Tree

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from filbert._labels import listing
-from filbert._run import whole_number
+from filbert._run import flag, whole_number
 from filbert.errors import InputError
 from filbert.priors import Beta
-from filbert.tree.checks import flag, number_between
+from filbert.tree.checks import number_between
 from filbert.tree.fit import TreeFit
 from filbert.tree.layout import Layout
 from filbert.tree.variational import Arrays, read_state, rescale_state

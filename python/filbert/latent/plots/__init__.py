@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from filbert._labels import listing
+from filbert._run import one_or_several
 from filbert.errors import InputError
 from filbert.latent.plots.check import check_panels
 from filbert.latent.plots.effects import effect_panels
@@ -28,8 +29,7 @@ def _chosen(fit: "Fit", parameters: str | Iterable[str] | None) -> list[str]:
         coefficients = fit.model._design.coefficient_names
         hyper = names[len(coefficients) :]
         return [*coefficients[: max(4, _MOST_PARAMETERS - len(hyper))], *hyper][:_MOST_PARAMETERS]
-    several = isinstance(parameters, Iterable) and not isinstance(parameters, str)
-    chosen: list[Any] = list(parameters) if several else [parameters]
+    chosen = one_or_several(parameters)
     if not chosen or any(name not in names for name in chosen):
         raise InputError(f"parameters must be some of {listing(names)}, not {parameters!r}.")
     return chosen

@@ -204,6 +204,7 @@ def gmrf(
         raise InputError("fb.gmrf takes g or design=, not both.")
     if (
         isinstance(constraints, list | np.ndarray)
+        and np.iterable(constraints)
         and len(constraints)
         and np.isscalar(constraints[0])
     ):
