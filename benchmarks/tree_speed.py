@@ -30,7 +30,7 @@ def measure(name, make_model, given_bytes):
     fit.exposure_effects()
     seconds, extra = time.perf_counter() - start, memory("VmHWM") - before
     print(
-        f"{name:>20}  {seconds:6.2f} s  memory {extra / 1e6:5.0f} MB ({extra / given_bytes:.2f} x)  "
+        f"{name:>20}  {seconds:6.2f} s  peak {extra / 1e6:5.0f} MB ({extra / given_bytes:.2f} x)  "
         f"ELBO {fit.elbo:.2f}  groups {fit.groups.max()}  converged {fit.converged}",
         flush=True,
     )

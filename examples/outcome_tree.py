@@ -1,7 +1,7 @@
 """Which diagnoses respond alike to air pollution? A simulated case-crossover study.
 
 Each admission is compared with three other days of the same person. Fine particles raise the odds
-of every circulatory diagnosis a little, of heart failure more, and of one kind of stroke not at all.
+of most circulatory diagnoses a little, of heart failure more, and of one kind of stroke not at all.
 """
 
 import numpy as np

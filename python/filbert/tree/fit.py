@@ -186,7 +186,7 @@ class TreeFit(Displayed):
         return np.asarray(exposures.sum(axis=1) + covariates.sum(axis=1))
 
     def plot(self, per: Any = None, level: float = 0.95, exposures: Any = None) -> "Figure":
-        """Draw the tree, coloured by group, beside each outcome's odds ratio, and return the figure.
+        """Return a figure of the tree, coloured by group, beside each outcome's odds ratio.
 
         `per` and `level` are as in `summary`. `exposures` lists those to show; by default, the
         first four.

@@ -126,7 +126,8 @@ class Tree(Displayed):
         parents: dict[str, str | None] = {}
         for code in codes:
             while code and code not in parents:
-                parents[code] = code = code.rpartition(sep)[0] or None
+                above = code.rpartition(sep)[0]
+                parents[code], code = above or None, above
         return cls._build(((parent, node) for node, parent in parents.items()), levels)
 
     @classmethod

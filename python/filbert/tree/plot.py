@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from filbert._column import Floats
 from filbert._display import plot_text
@@ -32,7 +33,8 @@ class _Dendrogram:
 
     def __init__(self, tree: Tree) -> None:
         self.parents = tree._parents
-        self.first = np.cumsum(tree._is_leaf) - tree._is_leaf  # the first leaf below each node
+        # The first and the last leaf below each node.
+        self.first: NDArray[Any] = np.cumsum(tree._is_leaf) - tree._is_leaf
         self.last = self.first.copy()
         self.height = self.first.astype(np.float64)
         self.depth = np.zeros(len(tree))
@@ -131,7 +133,7 @@ def plot_tree_fit(fit: "TreeFit", per: Any, level: float, exposures: Any) -> "Fi
     shown = _shown_exposures(exposures, layout.exposures)
     summary = fit.summary(per, level)
     by_outcome, by_group = fit.exposure_effects(level), fit.group_effects(level=level)
-    groups = summary.xs(shown[0], level="column")
+    groups = summary[summary.index.get_level_values("column") == shown[0]].droplevel("column")
     rank = np.argsort(np.argsort(-groups["n_obs"].to_numpy(), kind="stable"))
     palette = np.array([*np.take(_COLOURS, rank, mode="wrap"), _MIXED])
     colours = palette[subtree_groups(layout, fit._result["group"])]
