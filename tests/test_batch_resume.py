@@ -3,8 +3,6 @@ import os
 import signal
 import subprocess
 import sys
-import threading
-import time
 from functools import cache
 from pathlib import Path
 
@@ -54,8 +52,9 @@ def test_a_folder_opens_in_filbert_pandas_and_duckdb(tmp_path):
 
 # Stalls after its third part, so that the signal always finds the batch unfinished.
 STALLING = """
-import os, sys, time
+import signal, sys, time
 from test_batch_resume import parquet, run
+signal.signal(signal.SIGINT, signal.default_int_handler)
 write, calls = parquet.write_table, []
 def stall(table, file):
     write(table, file)
@@ -164,24 +163,53 @@ def test_separate_models_resume_only_if_all_that_were_fitted_are_unchanged(tmp_p
     pd.testing.assert_frame_equal(resumed.table, first)
 
 
-def test_a_dask_cluster_finishes_although_a_worker_is_killed(tmp_path):
+@pytest.fixture(scope="module")
+def client():
     distributed = pytest.importorskip("distributed")
     cluster = distributed.LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
-    with cluster, distributed.Client(cluster) as client:
-        victim = next(iter(client.run(os.getpid).values()))
-        unfinished = []
+    with cluster, distributed.Client(cluster) as connected:
+        yield connected
 
-        def kill_once_under_way():
-            while not list(tmp_path.glob("*.parquet")):
-                time.sleep(0.001)
-            os.kill(victim, signal.SIGKILL)
-            unfinished.append(len(pd.read_parquet(tmp_path)) < len(whole()))
 
-        killer = threading.Thread(target=kill_once_under_way, daemon=True)
-        killer.start()
-        batch = run(out=tmp_path, executor=client)
-        killer.join()
-    assert unfinished == [True]
+def test_each_dask_worker_builds_the_model_once_and_callbacks_need_not_pickle(client, tmp_path):
+    class Counted(fb.Model):
+        def _build(self, *arguments):
+            with (tmp_path / str(os.getpid())).open("a") as log:
+                log.write("built\n")
+            super()._build(*arguments)
+
+    block = fb.gmrf(
+        "clinic",
+        precision=fb.Mixture([np.eye(12)], lambda theta: np.exp(theta)),
+        init={"log_precision": 0.0},
+        log_prior=lambda theta: -0.5 * theta[0] ** 2,
+        labels=sorted(set(clinics().clinic)),
+    )
+    model = Counted("~ x", clinics(), family="poisson", latent=[block])
+    tables = [model.fit_many(clinic_counts(60), "mode", executor=e).table for e in (client, None)]
+    pd.testing.assert_frame_equal(*tables, check_exact=True)
+    logs = [tmp_path / str(worker) for worker in client.run(os.getpid).values()]
+    assert {log.read_text() for log in logs if log.exists()} == {"built\n"}
+
+
+def test_separate_models_run_on_dask(client):
+    tables = [
+        fb.fit_many(separate_models(range(3)), "ml", executor=e).table for e in (client, None)
+    ]
+    pd.testing.assert_frame_equal(*tables, check_exact=True)
+
+
+def test_a_dask_cluster_finishes_although_a_worker_is_killed(client, tmp_path, monkeypatch):
+    victim, write = next(iter(client.run(os.getpid).values())), parquet.write_table
+
+    def kill_at_the_first_part(table, file):
+        os.kill(victim, signal.SIGKILL)
+        monkeypatch.undo()
+        write(table, file)
+
+    monkeypatch.setattr(parquet, "write_table", kill_at_the_first_part)
+    batch = run(out=tmp_path, executor=client)
+    assert victim not in client.run(os.getpid).values()
     pd.testing.assert_frame_equal(batch.table, whole(), check_exact=True)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,9 @@ import scipy.sparse as sp
 from fitted_models import METHODS, clinics, many_terms_model, quick
 
 import filbert as fb
+from filbert._archive import FORMAT_VERSION
+
+SAVED = Path(__file__).parent / "saved"
 
 
 def saved_and_loaded(fit, folder):
@@ -72,3 +77,13 @@ def test_the_file_holds_only_the_columns_in_use(tmp_path):
     table = clinics().assign(patient="A private name")
     fb.Model("y ~ x", table, family="poisson").fit("ml").save(tmp_path / "fit.filbert")
     assert b"private" not in (tmp_path / "fit.filbert").read_bytes()
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("method", ["nuts", "ml"])
+def test_a_file_of_each_version_still_loads(version, method):
+    fit = fb.load(SAVED / f"{method}_version_{version}.filbert")
+    fresh = fit.model.fit(method, seed=2)
+    new = pd.DataFrame({"x": [0.5], "clinic": ["c03"]})
+    for ask in (lambda fit: fit.summary(), lambda fit: fit.predict(new)):
+        assert (abs(ask(fit)["mean"] - ask(fresh)["mean"]) < 0.3 * ask(fresh)["sd"]).all()

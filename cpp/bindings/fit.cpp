@@ -122,15 +122,6 @@ void bind_fit_records(py::module_& module) {
       .def_property_readonly("converged", &Fit::converged);
 }
 
-py::object effect_summaries(const Design& design, const Fit& fitted, int term, int threads) {
-  std::vector<Summary> rows;
-  {
-    const py::gil_scoped_release released;
-    rows = summarise_effects(design, fitted, term, threads);
-  }
-  return Summaries::show(rows);
-}
-
 // Chain, kept draw, effect.
 std::vector<double> effects_of_draws(const Design& design, const Draws& draws, int term) {
   const std::size_t effects = design.spec().terms.at(term).design.columns;
@@ -155,12 +146,16 @@ void bind_fit(py::module_& module) {
   bind_fit_records(module);
   module.def("fit", &fit, WithoutGil());
   module.def("make_draws", &make_draws, WithoutGil());
-  module.def("summarise_effects", &effect_summaries);
+  module.def("summarise_effects",
+             [](const Design& design, const Fit& fitted, int term, int threads) {
+               return Summaries::show(
+                   without_gil([&] { return summarise_effects(design, fitted, term, threads); }));
+             });
   module.def("contrast", [](const Fit& fitted, const Array<double>& weights) {
     return Summaries::show({contrast(fitted, as_span(weights))});
   });
   module.def("effect_draws", [](const Design& design, const Draws& draws, int term) {
-    return as_array(effects_of_draws(design, draws, term));
+    return as_array(without_gil([&] { return effects_of_draws(design, draws, term); }));
   });
 }
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Colours the plane by some values, and returns what a colour bar needs.
 Painter = Callable[["Axes", Floats], Any]
 
-_MOST_TRIANGLES_OUTLINED = 5000
+_MOST_SHAPES_OUTLINED = 5000
 
 
 def field(mesh: Mesh, axes: "Axes", values: Floats) -> Any:
@@ -28,7 +28,7 @@ def field(mesh: Mesh, axes: "Axes", values: Floats) -> Any:
 
     triangles = Triangulation(mesh.vertices[:, 0], mesh.vertices[:, 1], mesh.triangles)
     colours = axes.tripcolor(triangles, values, shading="gouraud", rasterized=True)
-    if len(mesh.triangles) <= _MOST_TRIANGLES_OUTLINED:
+    if len(mesh.triangles) <= _MOST_SHAPES_OUTLINED:
         axes.triplot(triangles, color="black", linewidth=0.2, alpha=0.2)
     axes.margins(0)
     return colours
@@ -40,7 +40,8 @@ def choropleth(outlines: Sequence[Outline], axes: "Axes", values: Floats) -> Any
     from matplotlib.path import Path
 
     paths = [Path.make_compound_path(*(Path(r, closed=True) for r in rings)) for rings in outlines]
-    areas = PathCollection(paths, array=values, edgecolors="#555555", linewidths=0.2)
+    edges = "#555555" if len(paths) <= _MOST_SHAPES_OUTLINED else "face"
+    areas = PathCollection(paths, array=values, edgecolors=edges, linewidths=0.2)
     axes.add_collection(areas)
     axes.autoscale_view()
     axes.set_axis_off()
