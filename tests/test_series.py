@@ -77,6 +77,14 @@ def test_a_walk_does_not_depend_on_units(term, knots, rows):
         assert gradient == pytest.approx(results[0][1], abs=1e-4)
 
 
+@pytest.mark.parametrize("method", ["mode", "ml"])
+def test_rw2_does_not_take_many_cycles_for_noise(method):
+    month = np.arange(240)
+    y = np.sin(np.pi * month / 6) + np.random.default_rng(5).normal(0, 0.4, 240)
+    fit = fb.Model("y ~ 1", {"y": y, "t": month}, latent=fb.rw2("t")).fit(method)
+    assert fit.summary().loc["sigma", "q50"] == pytest.approx(0.4, abs=0.08)
+
+
 def test_walks_measure_dates_in_days():
     days = pd.date_range("2020-01-01", periods=10, freq="MS")[STEPS]
     values = [

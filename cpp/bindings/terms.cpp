@@ -87,14 +87,20 @@ void bind_term(py::module_& module) {
 }
 
 void bind_factories(py::module_& module) {
-  for (const auto& [name, make] : {std::pair{"icar", &terms::icar}, std::pair{"bym2", &terms::bym2},
-                                   std::pair{"leroux", &terms::leroux},
-                                   std::pair{"known_precision", &terms::known_precision}}) {
-    module.def(name, [make = make](const SparseMatrix& matrix, py::object function) {
-      const Ordering ordering = as_ordering(std::move(function));
-      return without_gil([&] { return make(matrix, ordering); });
-    });
+  for (const auto& [name, make] :
+       {std::pair{"icar", &terms::icar}, std::pair{"bym2", &terms::bym2}}) {
+    module.def(
+        name, [make = make](const SparseMatrix& graph, py::object function, const RunOptions& run) {
+          const Ordering ordering = as_ordering(std::move(function));
+          return without_gil([&] { return make(graph, ordering, run); });
+        });
   }
+  module.def("leroux", [](const SparseMatrix& graph, py::object ordering) {
+    return terms::leroux(graph, as_ordering(std::move(ordering)));
+  });
+  module.def("known_precision", [](const SparseMatrix& precision, py::object ordering) {
+    return terms::known_precision(precision, as_ordering(std::move(ordering)));
+  });
   module.def("slopes", &terms::slopes);
   module.def("random_walk", [](int order, const Doubles& times, double period) {
     return (order == 1 ? terms::rw1 : terms::rw2)(as_span(times), period);

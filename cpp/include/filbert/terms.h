@@ -27,9 +27,11 @@ TermPointer slopes(int levels, const std::vector<std::string>& components, bool 
 
 // An intrinsic autoregression. Each connected component sums to zero, and the geometric mean of its
 // variances is sd^2. A lone node is Normal(0, sd). Parameter: sd.
-TermPointer icar(const SparseMatrix& adjacency, const Ordering& ordering = {});
+TermPointer icar(const SparseMatrix& adjacency, const Ordering& ordering = {},
+                 const RunOptions& run = {});
 // sd * (sqrt(1 - mix) * independent + sqrt(mix) * icar). Parameters: sd, mix.
-TermPointer bym2(const SparseMatrix& adjacency, const Ordering& ordering = {});
+TermPointer bym2(const SparseMatrix& adjacency, const Ordering& ordering = {},
+                 const RunOptions& run = {});
 // The precision ((1 - mix) I + mix Laplacian) / sd^2. Parameters: sd, mix.
 TermPointer leroux(const SparseMatrix& adjacency, const Ordering& ordering = {});
 

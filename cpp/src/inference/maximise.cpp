@@ -14,6 +14,8 @@ constexpr int kMostRounds = 8;
 constexpr int kMostBacktracks = 25;
 // Curvature below this, over the square of the reach, is flat.
 constexpr double kFlat = 1e-3;
+// The rounding that a stiff precision, such as a long smooth curve's, can leave in a value.
+constexpr double kValueNoise = 1e-4;
 
 class Search {
  public:
@@ -102,8 +104,8 @@ class Search {
       evaluate_trial(step);
       const double rise = trial_.value - at_.value;
       // Where rounding hides the rise in the values, the slopes still show it.
-      const bool hidden =
-          std::abs(rise) <= 100 * rounding() && std::abs(step.dot(trial_.gradient)) < 0.9 * slope;
+      const bool hidden = std::abs(rise) <= std::max(100 * rounding(), kValueNoise) &&
+                          std::abs(step.dot(trial_.gradient)) < 0.9 * slope;
       if (rise > 1e-4 * std::abs(slope) + rounding() || hidden) {
         accept_trial();
         return true;
@@ -118,6 +120,7 @@ class Search {
   void learn_curvature(const Vector& step, Vector fall) {
     const Vector expected = times(at_.curvature, step);
     const double guessed = step.dot(expected);
+    if (!(guessed > 1e-12)) return;  // so short a step shows only rounding
     if (const double seen = step.dot(fall); seen < 0.1 * guessed) {
       fall = expected + (0.9 * guessed / (guessed - seen)) * (fall - expected);
     }

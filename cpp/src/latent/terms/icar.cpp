@@ -27,7 +27,8 @@ std::vector<bool> widest_constraints(const SparseMatrix& constraints) {
   return kept;
 }
 
-WeightedSum intrinsic_autoregression(const SparseMatrix& adjacency, const Ordering& ordering) {
+WeightedSum intrinsic_autoregression(const SparseMatrix& adjacency, const Ordering& ordering,
+                                     const RunOptions& run) {
   const SparseMatrix structure = laplacian(adjacency);
   const int size = structure.rows;
   const std::vector<int> components = connected_components(structure);
@@ -55,20 +56,20 @@ WeightedSum intrinsic_autoregression(const SparseMatrix& adjacency, const Orderi
   sum.layout.pins = std::move(pins);
   const std::vector<bool> kept = widest_constraints(sum.layout.constraints);
   sum = absorb_constraints(std::move(sum), kept);
-  scale_to_unit_variance(sum, components, ordering);
+  scale_to_unit_variance(sum, components, ordering, run);
   return sum;
 }
 
 }  // namespace
 
-TermPointer icar(const SparseMatrix& adjacency, const Ordering& ordering) {
-  return make_term(intrinsic_autoregression(adjacency, ordering));
+TermPointer icar(const SparseMatrix& adjacency, const Ordering& ordering, const RunOptions& run) {
+  return make_term(intrinsic_autoregression(adjacency, ordering, run));
 }
 
 // u holds the independent part and then the spatial one, and the effects are their sum. Unlike the
 // usual pair of the sum and the spatial part, this stays well conditioned at both ends of mix.
-TermPointer bym2(const SparseMatrix& adjacency, const Ordering& ordering) {
-  WeightedSum spatial = intrinsic_autoregression(adjacency, ordering);
+TermPointer bym2(const SparseMatrix& adjacency, const Ordering& ordering, const RunOptions& run) {
+  WeightedSum spatial = intrinsic_autoregression(adjacency, ordering, run);
   const int nodes = adjacency.rows;
   const int size = nodes + spatial.layout.size();
   std::vector<Entry> entries = spatial.entries();

@@ -5,6 +5,8 @@
 
 #include "filbert/errors.h"
 #include "sparse/conditional_gaussian.h"
+#include "support/parallel.h"
+#include "support/progress.h"
 
 namespace filbert::terms {
 namespace {
@@ -36,10 +38,12 @@ SparseMatrix widened_piece(const WeightedSum& sum) {
 }  // namespace
 
 std::vector<double> scale_to_unit_variance(WeightedSum& sum, std::span<const int> blocks,
-                                           const Ordering& ordering) {
+                                           const Ordering& ordering, const RunOptions& run) {
   const TermLayout& layout = sum.layout;
   const GaussianStructure structure(widened_piece(sum), layout.constraints, layout.pins, ordering);
-  ConditionalGaussian gaussian(structure);
+  Progress progress(run.progress);
+  ConditionalGaussian gaussian(structure, 0, resolve_threads(run.threads));
+  gaussian.watch(&progress);
   if (!gaussian.factorize(structure.pattern.values)) {
     throw FitError("The structure matrix of an intrinsic term is singular on its constraints.");
   }

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "filbert/run_options.h"
 #include "latent/terms/weighted_sum.h"
 
 namespace filbert::terms {
@@ -11,6 +12,7 @@ namespace filbert::terms {
 // effects' variances is sd^2, and gives it that parameter. `blocks` holds each effect's block.
 // Returns the factor by which each block's precision was multiplied.
 std::vector<double> scale_to_unit_variance(WeightedSum& sum, std::span<const int> blocks,
-                                           const Ordering& ordering = {});
+                                           const Ordering& ordering = {},
+                                           const RunOptions& run = {});
 
 }  // namespace filbert::terms

@@ -77,8 +77,7 @@ std::vector<Parameter> product_parameters(std::vector<Parameter> first,
     first[i].name = names[0] + "." + first[i].name;
     twin->name = names[1] + "." + twin->name;
   }
-  const double unit = sd_parameter().initial;
-  first[0] = sd_parameter(unit / first[0].initial * unit / second[0].initial);
+  first[0] = sd_parameter(1 / (first[0].prior.second * second[0].prior.second));
   first.insert(first.end(), second.begin() + 1, second.end());
   return first;
 }

@@ -16,15 +16,14 @@
 namespace filbert::terms {
 namespace {
 
-// Whether the precision would have entries too large for its smallest eigenvalues to survive.
-bool is_stiff(const Walk& walk) {
+// Whether the precision has larger entries than that of evenly spaced knots `gap` apart.
+bool is_finer(const Walk& walk, double gap) {
   const std::vector<double> gaps = gaps_between(walk.knots, walk.period);
-  if (walk.order == 1) return std::ranges::min(gaps) < resolution(1) / 11;
-  constexpr double kLeastCube = 1.2e-10;  // about that of the gap between 2,000 even times
+  if (walk.order == 1) return std::ranges::min(gaps) < gap;
   for (std::size_t i = walk.period > 0 ? 0 : 1; i < gaps.size(); ++i) {
     const double before = gaps[(i + gaps.size() - 1) % gaps.size()];
     const double least = std::min(before, gaps[i]);
-    if (least * least * (before + gaps[i]) / 2 < kLeastCube) return true;
+    if (least * least * (before + gaps[i]) / 2 < gap * gap * gap) return true;
   }
   return false;
 }
@@ -46,7 +45,7 @@ std::vector<double> knots_at(const Walk& walk, std::span<const int> indices) {
 // A scattered covariate needs no more detail than rw2 resolves. A long regular series may, and it
 // gets that from a basis of two levels.
 std::vector<int> choose_knots(const Walk& walk) {
-  if (!is_stiff(walk)) {
+  if (!is_finer(walk, 0.31 * resolution(walk.order))) {
     std::vector<int> all(walk.knots.size());
     std::iota(all.begin(), all.end(), 0);
     return all;
@@ -90,6 +89,15 @@ void constrain_walk(TermLayout& layout, std::span<const double> times, bool has_
   layout.line_names.assign(lines, "slope");
 }
 
+// Data with many cycles give sd a second, false mode near zero, where they pass for noise. A search
+// that starts from a rough curve comes down to the true one first.
+double rough_start(const Walk& walk, double scale) {
+  const double innovation = walk.order == 1 ? 0.3 : 0.1;
+  constexpr double kMost = 1000;  // maximum likelihood tells an sd from zero relative to its start
+  const double gap = median_of(gaps_between(walk.knots));
+  return std::min(kMost, innovation * std::sqrt(scale / std::pow(gap, 2 * walk.order - 1)));
+}
+
 TermPointer random_walk(int order, std::span<const double> given, double period) {
   const char* name = order == 1 ? "rw1" : "rw2";
   check_times(given, period, order + 1, name);
@@ -106,13 +114,15 @@ TermPointer random_walk(int order, std::span<const double> given, double period)
   walk.knots = knots_at(walk, sources);
   check_times(walk.knots, walk.period, order + 1, name);
 
-  const SparseMatrix basis = is_stiff(walk)
+  const SparseMatrix basis = order == 2 && is_finer(walk, 0.98 * resolution(order))
                                  ? two_level_basis(walk)
                                  : SparseMatrix::identity(static_cast<int>(sources.size()));
   WeightedSum sum = walk_structure(walk, basis);
   sum.layout.effects = product(interpolation_design(times, walk.knots, walk.period), basis);
   constrain_walk(sum.layout, times, order == 2 && period == 0, unit);
   const double scale = scale_to_unit_variance(sum, std::vector(times.size(), 0)).front();
+  double& initial = sum.layout.parameters[0].initial;
+  initial = std::max(initial, rough_start(walk, scale));
   sum.extend = [=, size = static_cast<int>(times.size())](const NewLevels& levels) {
     check_positions(levels);
     return has_new(levels) ? extend_walk(walk, sources, size, scale, in_spans(levels.positions))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from filbert import _core
+from filbert._run import running
 from filbert._sparse import ORDERING, from_scipy
 from filbert._state import storable
 from filbert._table import Source
@@ -29,8 +30,12 @@ class Areas(Structure):
         labels, design, new_rows = fixed_levels(
             reader, self.area, self.graph.nodes, "the graph", advice
         )
-        make = {"icar": _core.icar, "bym2": _core.bym2, "leroux": _core.leroux}[self.kind]
-        term = make(from_scipy(self.graph.adjacency), ORDERING)
+        adjacency = from_scipy(self.graph.adjacency)
+        if self.kind == "leroux":
+            term = _core.leroux(adjacency, ORDERING)
+        else:
+            with running(seed=0, threads=None, progress=False) as run:
+                term = (_core.icar if self.kind == "icar" else _core.bym2)(adjacency, ORDERING, run)
         return Built(term, labels, new_rows, self), design
 
 
