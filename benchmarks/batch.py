@@ -84,8 +84,9 @@ def against_gpboost():
     command = [sys.executable, SHARED / "peers" / "gpboost_peer.py", "genes"]
     peer = json.loads(subprocess.check_output(command).splitlines()[-1])
     model, counts = cases.genes(fb)
-    batch, one = timed(lambda: model, counts, "ml", 1)
-    _, two = timed(lambda: model, counts, "ml", 2)
+    runs = [[timed(lambda: model, counts, "ml", threads) for threads in (1, 2)] for _ in range(3)]
+    one, two = np.median([[rate for _, rate in pair] for pair in runs], axis=0)
+    batch = runs[0][0][0]
     gaps = batch.status["log_likelihood"].to_numpy()[:PEER_GENES] - peer["log_likelihood"]
     print(f"GPBoost, one thread:  {1 / peer['seconds']:,.1f} fits per second")
     print(f"Filbert, one thread:  {one:,.1f}, {one * peer['seconds']:.1f} times GPBoost")
