@@ -1,4 +1,4 @@
-"""`loo()` against real refits, each with one response missing, and against plain importance sampling.
+"""`loo()` and plain importance sampling against real refits, each with one response missing.
 
 python benchmarks/cross_validation.py [--case scotland] [--rows 56]
 """

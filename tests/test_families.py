@@ -272,3 +272,36 @@ def test_a_models_likelihood_is_the_weighted_sum_over_its_rows(case):
     for slope, axis in zip(model.log_density(theta)[1], np.eye(len(theta)), strict=True):
         difference = slope_of(lambda h, axis=axis: model.log_density(theta + h * axis)[0], 1e-3)
         assert slope == pytest.approx(difference, rel=1e-6, abs=1e-6)
+
+
+# No sample of this size tells 300 degrees of freedom from 40.
+RECOVERABLE = [case for case in CASES if case.eta[1] < 10 and case.parameters != (2.0, 300.0)]
+
+
+@pytest.mark.parametrize("case", RECOVERABLE, ids=str)
+def test_the_pilot_finds_the_parameters_that_were_put_in(case):
+    rng, group = np.random.default_rng(1), np.arange(3000) % 60
+    eta = rng.normal(0.5, 0.4, 60)
+    y = np.empty(3000)
+    for level in range(60):
+        y[group == level] = case.family.simulate(
+            eta[level], case.trials, case.parameters, 50, level
+        )
+    model = fb.Model(
+        "y ~ (1 | g)",
+        {"y": y, "g": group},
+        family=fb.Family(*case.name.split()),
+        trials=np.full(3000, case.trials) if case.family.takes_trials else None,
+    )
+    fit = model.fit("mode")
+    truth = model.unconstrain([eta.std(), *case.parameters])
+    assert fit.converged
+    assert (np.abs(fit.pilot.mode - truth) < 4 * np.sqrt(np.diag(fit.pilot.covariance))).all()
+
+
+@pytest.mark.parametrize(
+    ("family", "value"), [("gamma", 0), ("lognormal", 0), ("beta", 0), ("beta", 1)]
+)
+def test_a_response_on_the_edge_is_an_error_with_its_row(family, value):
+    with pytest.raises(fb.InputError, match="row 2"):
+        fb.Model("y ~ 1", {"y": [0.2, 0.4, value, 0.3]}, family=family)

@@ -78,7 +78,7 @@ def test_fewer_draws_are_spaced_along_the_chains(fit):
 @pytest.mark.parametrize("average", [False, True])
 def test_groups_of_any_size_are_summed_within_each_draw(fit, average):
     rng = np.random.default_rng(2)
-    new = visits(20_000, seed=3)
+    new = visits(18_000, seed=3)
     new["zone"] = np.where(rng.random(len(new)) < 0.9, 0, rng.zipf(1.5, len(new)) % 300)
     each = pd.DataFrame(fit.predict_draws(new).reshape(-1, len(new)).T, new.index)
     weights = new["hours"]
@@ -149,6 +149,13 @@ def test_an_unseen_group_gets_one_new_effect_in_each_draw(fit):
     np.testing.assert_array_equal(effects[..., 0], effects[..., 1])
     standard = (effects / fit.draws["site.sd"][..., None]).reshape(-1, 3)[:, 1:]
     np.testing.assert_allclose(np.cov(standard.T), np.eye(2), atol=0.15)
+
+
+def test_new_effects_stay_shared_when_there_are_too_many_to_hold_at_once(model):
+    sites = np.tile(np.arange(100, 9100), 2)
+    new = {"x": np.zeros(len(sites)), "site": sites, "half": np.arange(len(sites)) // 9000}
+    totals = model.fit("mode", seed=1).predict_draws(new, "rate", by="half")
+    np.testing.assert_allclose(totals[..., 0], totals[..., 1], rtol=1e-10)
 
 
 def test_an_area_without_data_has_its_own_posterior():

@@ -88,7 +88,7 @@ Summary summarise_output(std::span<double> draws) {
   constexpr double kLargest = std::numeric_limits<double>::max();
   std::size_t infinite = 0;
   for (const double value : draws) infinite += std::abs(value) <= kLargest ? 0 : 1;
-  if (infinite == 0) return summarise_draws(draws);
+  if (infinite == 0 && draws.size() > 1) return summarise_draws(draws);
   double sum = 0;
   for (const double value : draws) sum += value;
   if (std::isnan(sum)) {
@@ -99,7 +99,7 @@ Summary summarise_output(std::span<double> draws) {
     return draws[std::lround(p * static_cast<double>(draws.size() - 1))];
   };
   return {.mean = sum,
-          .sd = infinite == draws.size() ? 0 : std::abs(sum),
+          .sd = draws.front() == draws.back() ? 0 : std::abs(sum),
           .lower = quantile(0.025),
           .median = quantile(0.5),
           .upper = quantile(0.975)};

@@ -1,6 +1,5 @@
 """The arguments of `Fit.predict` and `Fit.predict_draws`, checked and handed to the core."""
 
-import math
 import numbers
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
@@ -97,8 +96,8 @@ class Outputs:
 
     def summary(self, above: float | None, seed: int | None) -> pd.DataFrame:
         """Summarise the draws of each output."""
-        if above is not None and (not isinstance(above, numbers.Real) or math.isnan(above)):
-            raise InputError(f"above must be a number, not {above!r}.")
+        if above is not None and not (isinstance(above, numbers.Real) and abs(above) < 1e308):
+            raise InputError(f"above must be a finite number, not {above!r}.")
         fit = self._fit
         joint = fit._joint_draws()
         with fit._running(seed) as run:

@@ -20,23 +20,11 @@ Sigmoid shifted_sigmoid(std::span<const double> eta, double shift, Sigmoid::Logs
   return {x, logs};
 }
 
-class NegativeBinomial final : public LogLinkFamily {
+class NegativeBinomial final : public CountFamily {
  public:
   NegativeBinomial()
-      : LogLinkFamily(
-            {.name = "negative_binomial",
-             .parameters = {concentration_parameter("shape", 3, Parameter::Boundary::kUpper)},
-             .link = FamilyTraits::Link::kLog,
-             .takes_exposure = true,
-             .discrete = true,
-             .separable = true}) {}
-
-  [[nodiscard]] const char* reject(double response, double /*trials*/) const override {
-    return unless_count(response);
-  }
-  [[nodiscard]] double start(double response, double /*trials*/) const override {
-    return std::log(response + 0.5);
-  }
+      : CountFamily("negative_binomial",
+                    {concentration_parameter("shape", 3, Parameter::Boundary::kUpper)}) {}
 
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> parameters, const Derivatives& out) const override {

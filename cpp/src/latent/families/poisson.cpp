@@ -8,22 +8,9 @@
 namespace filbert {
 namespace {
 
-class Poisson final : public LogLinkFamily {
+class Poisson final : public CountFamily {
  public:
-  Poisson()
-      : LogLinkFamily({.name = "poisson",
-                       .parameters = {},
-                       .link = FamilyTraits::Link::kLog,
-                       .takes_exposure = true,
-                       .discrete = true,
-                       .separable = true}) {}
-
-  [[nodiscard]] const char* reject(double response, double /*trials*/) const override {
-    return unless_count(response);
-  }
-  [[nodiscard]] double start(double response, double /*trials*/) const override {
-    return std::log(response + 0.5);
-  }
+  Poisson() : CountFamily("poisson", {}) {}
 
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> /*parameters*/, const Derivatives& out) const override {
