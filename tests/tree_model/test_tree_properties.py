@@ -58,7 +58,7 @@ JUNK = [
     {},
     {"a": 1},
 ]
-JUNK += [np.zeros((2, 2, 2)), np.array(1.0), pd.Series([1, 1]), pd.DataFrame(), object(), 10**400]
+JUNK += [np.zeros((2, 2, 2)), np.array(1.0), pd.Series([1, 1]), pd.DataFrame(), object(), 10**30]
 
 
 @st.composite

@@ -114,7 +114,7 @@ def test_ml_says_which_groups_have_no_estimate():
     study = simulate(k=1, m=1)
     separated = (study.outcome == "r.a.1")[:, None]
     x, w = np.where(separated, abs(study.x), study.x), study.w * (study.outcome < "r.b")[:, None]
-    fit = quick_fit(fb.TreeModel(study.tree, study.outcome, x, w))
+    fit = quick_fit(fb.TreeModel(study.tree, study.outcome, x, w), update_hyper=False)
     with pytest.warns(fb.FitWarning, match=f"in group {fit.groups['r.a.1']}:"):
         table = fit.group_effects("ml")
     assert list(table.index[table["mean"].isna()]) == [(fit.groups["r.a.1"], "x1")]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <utility>
 
 #include "support/special.h"
@@ -10,7 +11,7 @@ namespace filbert::tree {
 namespace {
 
 // A level's coordinates, in order.
-enum Coordinate : int { kTau, kOmega, kRate, kCoordinates };
+enum Coordinate : std::uint8_t { kTau, kOmega, kRate, kCoordinates };
 
 constexpr double kLeastVariance = 1e-10;  // as a share of the resolution: the ELBO needs its log
 constexpr double kLongestMove = 1.5;
@@ -113,7 +114,10 @@ Ascent::Vector Ascent::direction(const Point& point) const {
 void Ascent::remember(const Point& from, const Point& to) {
   Step step{plus_multiple(to.at, -1, from.at), plus_multiple(from.gradient, -1, to.gradient), 0};
   step.product = inner_product(step.move, step.fall);
-  if (!(step.product > 0)) return forget();
+  if (!(step.product > 0)) {
+    forget();
+    return;
+  }
   if (steps_.size() == kRememberedSteps) steps_.pop_front();
   steps_.push_back(std::move(step));
 }

@@ -1,5 +1,6 @@
 #include "tree/block.h"
 
+#include <array>
 #include <utility>
 
 namespace filbert::tree {
@@ -13,7 +14,7 @@ void for_each_product(Block out, const Left& left, Block b, const Finish& finish
   const auto take_columns = [&]<int kVectors> {
     for (; j + (kVectors - 1) * kLanes < out.columns; j += kVectors * kLanes) {
       for (int i = 0; i < out.rows; ++i) {
-        Lanes sums[kVectors] = {};
+        std::array<LaneSum, kVectors> sums{};
         for (int k = 0; k < b.rows; ++k) {
           for (int v = 0; v < kVectors; ++v) sums[v] += left(i, k) * lanes(&b(k, j + v * kLanes));
         }
@@ -31,13 +32,13 @@ void for_each_product(Block out, const Left& left, Block b, const Finish& finish
 void multiply(const Block& out, const Block& a, const Block& b) {
   for_each_product(
       out, [a](int i, int k) { return a(i, k); }, b,
-      [](Lanes& value, const Lanes& sum) { value = sum; });
+      [](Lanes& value, const LaneSum& sum) { value = sum; });
 }
 
 void add_cross_product(const Block& out, const Block& a, const Block& b, double scale) {
   for_each_product(
       out, [a](int i, int k) { return a(k, i); }, b,
-      [scale](Lanes& value, const Lanes& sum) { value += scale * sum; });
+      [scale](Lanes& value, const LaneSum& sum) { value += scale * sum; });
 }
 
 // Gauss-Jordan elimination, with each finished column of the inverse in place of the cleared one.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <memory>
+#include <vector>
 
 // Dense algebra for matrices of a few rows, whose size is known only at run time. A fit makes
 // millions of these calls, so rows are padded to whole vectors and no loop has a remainder.
@@ -12,11 +12,12 @@
 namespace filbert::tree {
 
 inline constexpr int kLanes = 4;
+// Neighbouring doubles in memory, at any alignment; and as many in a register.
 using Lanes [[gnu::vector_size(kLanes * sizeof(double)), gnu::aligned(8), gnu::may_alias]] = double;
+using LaneSum [[gnu::vector_size(kLanes * sizeof(double))]] = double;
 
 constexpr int padded(int columns) { return (columns + kLanes - 1) / kLanes * kLanes; }
-// NOLINTNEXTLINE(readability-non-const-parameter): the result is written to
-inline Lanes& lanes(double* first) { return *reinterpret_cast<Lanes*>(first); }
+inline Lanes& lanes(void* first) { return *static_cast<Lanes*>(first); }
 
 // A view of a matrix. As with a span, a constant view can change its elements.
 struct Block {
@@ -34,34 +35,36 @@ struct Block {
   Block corner(int size) const { return part(0, 0, size, size); }
 };
 
-// Many matrices of one size, filled with zeros.
+// Many matrices of one size, filled with zeros. It can be moved, which keeps views of it valid.
 class Blocks {
  public:
   Blocks(std::size_t count, int rows, int columns)
       : rows_(rows),
         columns_(columns),
         each_(static_cast<std::size_t>(rows) * padded(columns)),
-        size_(count * each_ + kLanes),  // a view that starts inside a row reads past its end
-        values_(std::make_unique<double[]>(size_)) {}
+        values_(count * each_ + kLanes) {}  // a view that starts inside a row reads past its end
+  Blocks(Blocks&&) = default;
+  Blocks& operator=(Blocks&&) = default;
 
   Block operator[](std::size_t i) const {
-    return {values_.get() + i * each_, rows_, columns_, padded(columns_)};
+    return {values_.data() + i * each_, rows_, columns_, padded(columns_)};
   }
-  void clear() const { std::fill_n(values_.get(), size_, 0.0); }
+  void clear() const { std::ranges::fill(values_, 0.0); }
 
  private:
   int rows_;
   int columns_;
   std::size_t each_;
-  std::size_t size_;
-  std::unique_ptr<double[]> values_;
+  mutable std::vector<double> values_;
 };
 
 // One matrix with storage of its own.
-// NOLINTNEXTLINE(misc-multiple-inheritance): the storage must be made before its view
-class OwnedBlock : private Blocks, public Block {
+class OwnedBlock : public Block {
  public:
-  OwnedBlock(int height, int width) : Blocks(1, height, width), Block((*this)[0]) {}
+  OwnedBlock(int height, int width) : storage_(1, height, width) { Block::operator=(storage_[0]); }
+
+ private:
+  Blocks storage_;
 };
 
 // A product of many positive factors, which takes a logarithm only when it must.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <stdexcept>
 #include <utility>
 
 namespace filbert::tree {
@@ -37,7 +38,7 @@ Climber::Climber(const Climber& first, Random& random)
       options_(first.options_),
       job_(first.job_),
       position_(first.position_),
-      surrogate_(problem_, job_.progress, first.evaluation_->sums),
+      surrogate_(problem_, job_.progress, first.sums()),
       ascent_(problem_, surrogate_, options_.update_hyper) {
   draw_hyperparameters(random);
   grow(log_uniform(random, 0.15, 0.6));
@@ -51,6 +52,11 @@ Climber::Climber(const Climber& first, Random& random)
     if (random.uniform() < 0.8) try_without((offset + i) % levels, value);
   }
   ascent_.forget();
+}
+
+const RowSums& Climber::sums() const {
+  if (!evaluation_) throw std::logic_error("A restart must begin from an ascent that has climbed.");
+  return evaluation_->sums;
 }
 
 // Taking nodes in the order of the tree would let many siblings in to cancel the one that differs.
@@ -125,16 +131,18 @@ bool Climber::advance(double tolerance) {
 const Summit& Climber::climb(double tolerance) {
   summit_.converged = false;
   while (!summit_.converged && std::ssize(summit_.trace) < options_.max_iter) {
-    const double before = evaluation_ ? evaluation_->elbo : -std::numeric_limits<double>::max();
-    const double reachable =
-        evaluation_ ? std::max(tolerance, 1e-13 * std::abs(before)) : tolerance;
-    if (!advance(reachable) && evaluation_) {
+    if (!evaluation_) {
+      if (!advance(tolerance)) refuse_lost_precision();
+      continue;
+    }
+    const double before = evaluation_->elbo;
+    const double reachable = std::max(tolerance, 1e-13 * std::abs(before));
+    if (!advance(reachable)) {
       use_bound_as_expansion(problem_, evaluation_->at, evaluation_->sums);
       surrogate_.bind(evaluation_->sums);
       if (!advance(reachable) && summit_.trace.empty()) summit_.trace.push_back(before);
     }
-    if (!evaluation_) refuse_lost_precision();
-    summit_.converged = evaluation_->elbo - before < reachable;
+    summit_.converged = summit_.elbo() - before < reachable;
   }
   return summit_;
 }

@@ -36,6 +36,7 @@ class Climber {
   const Summit& climb(double tolerance);
 
  private:
+  const RowSums& sums() const;
   void draw_hyperparameters(Random& random);
   double settle(Position& position);
   void try_without(int level, double& value);

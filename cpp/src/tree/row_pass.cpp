@@ -25,8 +25,8 @@ void set_coefficients(const Problem& problem, const Coefficients& at, int node,
   const std::vector<double>& scale = problem.rows.scale();
   for (int i = 0; i < problem.shape.columns(); ++i) {
     likelihood.mean(0, i) = at.mean[node](0, i) / scale[i];
-    for (int k = 0; at.covariance && k <= i; ++k) {
-      likelihood.covariance(i, k) = (*at.covariance)[node](i, k) / (scale[i] * scale[k]);
+    for (int k = 0; at.uncertain && k <= i; ++k) {
+      likelihood.covariance(i, k) = at.covariance[node](i, k) / (scale[i] * scale[k]);
     }
   }
 }
@@ -49,27 +49,21 @@ void finish_expansion(const RawSums& sums, std::span<const double> scale, const 
 
 }  // namespace
 
-Coefficients::Coefficients(const Problem& problem, bool uncertain)
-    : mean(problem.tree.size() + 1, 1, problem.shape.columns()) {
-  const int d = problem.shape.columns();
-  if (uncertain) covariance.emplace(problem.tree.size() + 1, d, d);
-}
-
-RowSums::RowSums(const Problem& problem, bool uncertain)
-    : value(problem.tree.size()),
-      expansion(value.size(), problem.shape.columns() + 1, problem.shape.columns() + 1) {
-  if (uncertain) bound.emplace(value.size(), problem.shape.columns(), problem.shape.columns());
-}
+Coefficients::Coefficients(const Problem& problem, bool with_covariance)
+    : uncertain(with_covariance),
+      mean(problem.tree.size() + 1, 1, problem.shape.columns()),
+      covariance(problem.tree.size() + 1, uncertain ? problem.shape.columns() : 0,
+                 problem.shape.columns()) {}
 
 RowSums pass_over_rows(const Problem& problem, const Coefficients& at, const Job& job,
                        const std::vector<bool>& skipped) {
-  const bool uncertain = at.covariance.has_value();
   const int d = problem.shape.columns();
+  const std::size_t nodes = problem.tree.size();
   const std::span<const Tile> tiles = problem.rows.tiles();
-  RowSums sums(problem, uncertain);
+  RowSums sums{0, std::vector<double>(nodes), Blocks(nodes, d + 1, d + 1),
+               Blocks(nodes, at.uncertain ? d : 0, d)};
   const auto of_node = [&](int node) {
-    return RawSums{sums.value[node], sums.expansion[node],
-                   uncertain ? (*sums.bound)[node] : Block{}};
+    return RawSums{sums.value[node], sums.expansion[node], sums.bound[node]};
   };
 
   // A task's first node may have begun in an earlier task, so its sums are kept apart.
@@ -80,7 +74,7 @@ RowSums pass_over_rows(const Problem& problem, const Coefficients& at, const Job
   parallel_for(static_cast<std::int64_t>(tasks), job.threads, [&](std::int64_t task, int) {
     const auto rest = tiles.subspan(task * kTilesInTask);
     const RawSums first{first_values[task], first_expansions[task], first_bounds[task]};
-    TileLikelihood likelihood(problem.shape, uncertain);
+    TileLikelihood likelihood(problem.shape, at.uncertain);
     int node = -1;
     for (const Tile& tile : rest.first(std::min(rest.size(), kTilesInTask))) {
       if (!skipped.empty() && skipped[tile.node]) continue;
@@ -108,7 +102,7 @@ void use_bound_as_expansion(const Problem& problem, const Coefficients& at, RowS
   const int d = problem.shape.columns();
   for (int node = 0; node < problem.tree.size(); ++node) {
     const Block expansion = sums.expansion[node];
-    const Block bound = (*sums.bound)[node];
+    const Block bound = sums.bound[node];
     const double* mean = at.mean[node].data;
     for (int i = 0; i < d; ++i) {
       expansion(d, i) += dot(bound.row(i), mean, d) - dot(expansion.row(i), mean, d);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "tree/block.h"
@@ -13,24 +12,24 @@
 
 namespace filbert::tree {
 
-// The coefficients of each node's own rows.
+// The coefficients of each node's own rows, and zeros for the top of the tree.
 struct Coefficients {
-  Coefficients(const Problem& problem, bool uncertain);
+  Coefficients(const Problem& problem, bool with_covariance);
 
-  Blocks mean;                       // one row each, with zeros for the top of the tree
-  std::optional<Blocks> covariance;  // zero between exposures and covariates
+  bool uncertain;
+  Blocks mean;        // one row each
+  Blocks covariance;  // zero between exposures and covariates; empty unless `uncertain`
 };
 
 struct RowSums {
-  RowSums(const Problem& problem, bool uncertain);
-
   // The log likelihood at the mean or, given a covariance, a lower bound on its expectation.
   double total = 0;
   std::vector<double> value;  // its part from each node's own rows
   // The second-order expansion of each part about the mean, less a constant.
   Blocks expansion;
-  // The curvature of the bound, which is what a covariance V costs: tr(bound V) / 2.
-  std::optional<Blocks> bound;
+  // The curvature of the bound, which is what a covariance V costs: tr(bound V) / 2. It is empty
+  // without a covariance.
+  Blocks bound;
 };
 
 // `skipped`, if it is not empty, marks the nodes whose rows are left out.

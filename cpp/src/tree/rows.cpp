@@ -111,8 +111,8 @@ void Rows::make_tiles() {
     }
   }
   require_memory(static_cast<double>(total) * sizeof(double), "The model's copy of the data");
-  storage_ = std::make_unique<double[]>(total);
-  double* next = storage_.get();
+  storage_.resize(total);
+  double* next = storage_.data();
   for (Tile& tile : tiles_) tile.values.data = std::exchange(next, next + size_of(tile.values));
 }
 

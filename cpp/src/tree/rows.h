@@ -38,6 +38,8 @@ struct Tile {
 class Rows {
  public:
   Rows(TreeData data, int nodes);
+  Rows(const Rows&) = delete;  // the tiles point into its storage
+  Rows& operator=(const Rows&) = delete;
 
   Shape shape() const { return shape_; }
   std::int64_t size() const { return size_; }
@@ -85,7 +87,7 @@ class Rows {
   std::int64_t size_ = 0;
   std::vector<std::vector<Run>> runs_;  // by node
   std::vector<Tile> tiles_;
-  std::unique_ptr<double[]> storage_;
+  std::vector<double> storage_;
   std::vector<double> scale_;
   std::vector<double> mean_square_;
   std::vector<Finding> findings_;

@@ -53,7 +53,7 @@ void Surrogate::bind(const RowSums& sums) {
   exposure_bound_.clear();
   covariate_bound_.clear();
   for (int node = problem_.tree.size() - 1; node >= 0; --node) {
-    const Block own = (*sums.bound)[node];
+    const Block own = sums.bound[node];
     const int parent = problem_.tree.parent(node);
     add(exposure_bound_[node], own);
     add(exposure_bound_[parent], exposure_bound_[node]);

@@ -9,10 +9,10 @@
 namespace filbert::tree {
 namespace {
 
-double lane_total(const Lanes& value) { return (value[0] + value[1]) + (value[2] + value[3]); }
+double lane_total(const LaneSum& value) { return (value[0] + value[1]) + (value[2] + value[3]); }
 
 double sum_of_products(double* x, double* y, int size) {
-  Lanes sum{};
+  LaneSum sum{};
   for (int j = 0; j < size; j += kLanes) sum += lanes(x + j) * lanes(y + j);
   return lane_total(sum);
 }
@@ -23,7 +23,7 @@ void add_lower_gram(const Block& out, const Block& a, const Block& b) {
     for (int k = 0; k <= i; k += kLanes) {
       const auto row = [&](int offset) { return b.row(std::min(k + offset, i)); };
       const std::array<double*, kLanes> rows{row(0), row(1), row(2), row(3)};
-      Lanes sums[kLanes] = {};
+      std::array<LaneSum, kLanes> sums{};
       for (int j = 0; j < a.columns; j += kLanes) {
         for (int r = 0; r < kLanes; ++r) sums[r] += lanes(&a(i, j)) * lanes(rows[r] + j);
       }
@@ -61,9 +61,9 @@ void TileLikelihood::predict(const Block& z, Values& out) const {
 
 void TileLikelihood::predict_variance(const Block& z, Values& out) const {
   for (int j = 0; j < z.columns; j += kLanes) {
-    Lanes sum{};
+    LaneSum sum{};
     for (int i = 0; i < z.rows; ++i) {
-      Lanes half = 0.5 * covariance(i, i) * lanes(&z(i, j));
+      LaneSum half = 0.5 * covariance(i, i) * lanes(&z(i, j));
       for (int k = i < shape_.exposures ? 0 : shape_.exposures; k < i; ++k) {
         half += covariance(i, k) * lanes(&z(k, j));
       }

@@ -50,8 +50,8 @@ Factor covariates_of(const TreeState& state, Shape shape, std::size_t node) {
 void add_factor(const Factor& factor, double p, int first, const Coefficients& at, int node) {
   for (int i = 0; i < factor.size; ++i) {
     at.mean[node](0, first + i) += p * factor.mean[i];
-    for (int j = 0; at.covariance && j < factor.size; ++j) {
-      (*at.covariance)[node](first + i, first + j) +=
+    for (int j = 0; at.uncertain && j < factor.size; ++j) {
+      at.covariance[node](first + i, first + j) +=
           p * (factor.covariance[i * factor.size + j] + (1 - p) * factor.mean[i] * factor.mean[j]);
     }
   }
@@ -144,7 +144,7 @@ Coefficients coefficients_of(const Problem& problem, const TreeState& state, boo
   for (int node = 0; node < problem.tree.size(); ++node) {
     const int parent = problem.tree.parent(node);
     assign(at.mean[node], at.mean[parent]);
-    if (uncertain) assign((*at.covariance)[node], (*at.covariance)[parent]);
+    assign(at.covariance[node], at.covariance[parent]);
     add_factor(slab_of(state, problem.shape, node), state.inclusion[node], 0, at, node);
     add_factor(covariates_of(state, problem.shape, node), 1, problem.shape.exposures, at, node);
   }
@@ -170,7 +170,7 @@ TreeUpdate update_state(const Problem& problem, TreeState state, bool update_hyp
     if (row % 4096 == 0) job.progress.advance(0);
     for (int k = 0; k < values.rows; ++k) z[k] = values(k, 0) / problem.rows.scale()[k];
     const double mean = dot(z.data(), evaluation.at.mean[node].data, values.rows);
-    const double variance = quadratic_form((*evaluation.at.covariance)[node], z.data());
+    const double variance = quadratic_form(evaluation.at.covariance[node], z.data());
     const double eta = update.eta[row] = std::sqrt(mean * mean + std::max(variance, 0.0));
     update.g_eta[row] = bound_weight(eta, std::exp(-eta)) / 2;
   });

@@ -35,9 +35,9 @@ class _Dendrogram:
         self.parents = tree._parents
         # The first and the last leaf below each node.
         self.first: NDArray[Any] = np.cumsum(tree._is_leaf) - tree._is_leaf
-        self.last = self.first.copy()
-        self.height = self.first.astype(np.float64)
-        self.depth = np.zeros(len(tree))
+        self.last: NDArray[Any] = self.first.copy()
+        self.height: Floats = self.first.astype(np.float64)
+        self.depth: Floats = np.zeros(len(tree))
         children: list[list[int]] = [[] for _ in self.parents]
         for node, parent in enumerate(self.parents.tolist()):
             if parent >= 0:
