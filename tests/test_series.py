@@ -89,7 +89,7 @@ def test_walks_measure_dates_in_days():
     days = pd.date_range("2020-01-01", periods=10, freq="MS")[STEPS]
     values = [
         gaussian_model({"y": Y, "t": t}, fb.rw2("t", cyclic=period)).log_marginal({"t.sd": 1})
-        for t, period in [(days, pd.Timedelta(days=366)), (days.dayofyear, 366)]
+        for t, period in [(days, pd.Timedelta(days=366)), (days.day_of_year, 366)]
     ]
     assert values[0] == pytest.approx(values[1])
 

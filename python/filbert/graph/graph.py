@@ -81,7 +81,7 @@ class Graph:
         starts, ends = (side.match(labels, "nodes") for side in sides)
         weights = columns[2].numbers() if len(columns) == 3 else np.ones(len(starts))
         if (weights < 0).any():  # refused before a repeat of the edge can cancel it
-            starts, ends, weights = (values[weights < 0] for values in (starts, ends, weights))
+            weights = np.minimum(weights, 0)
         one_way = scipy.sparse.coo_array((weights, (starts, ends)), (len(labels), len(labels)))
         return cls(labels, one_way + one_way.T)
 
@@ -112,7 +112,7 @@ class Graph:
         order = locate(self.nodes, other.nodes)
         if len(self) != len(other) or (order < 0).any():
             return False
-        return bool((self.adjacency != other.adjacency[order][:, order]).nnz == 0)
+        return not (self.adjacency - other.adjacency[order][:, order]).count_nonzero()
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self):,} nodes and {self.adjacency.nnz // 2:,} edges>"
@@ -131,6 +131,7 @@ def _check_weight_name(names: list[Any]) -> None:
 
 
 def _edge_columns(pairs: Any) -> list[Column]:
+    columns: list[Any]
     if isinstance(pairs, pd.DataFrame):
         columns = [pairs.iloc[:, k] for k in range(pairs.shape[1])]
         _check_weight_name(pairs.columns.tolist())

@@ -99,7 +99,7 @@ def _refine(
         ends = np.roll(starts, 1, axis=1)
         middles = (starts + ends) / 2
         near = np.minimum(outline.distance(starts), outline.distance(middles)) < max_edge / 4
-        long = (np.linalg.norm(ends - starts, axis=2) > max_edge) & near.any(axis=1)[:, None]
+        long = (np.linalg.norm(ends - starts, axis=2) > max_edge) & near.any(axis=1, keepdims=True)
         if not long.any():
             return vertices, triangles
         vertices = np.concatenate([vertices, _spread_out(middles[long], max_edge / 4)])

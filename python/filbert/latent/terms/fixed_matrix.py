@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse
 
 from filbert import _core
 from filbert._run import running
@@ -40,7 +39,7 @@ class FixedMatrix(Structure):
             reader, self.group, self.labels, "the matrix", advice
         )
         if self.is_covariance:
-            dense = self.matrix.toarray() if scipy.sparse.issparse(self.matrix) else self.matrix
+            dense = self.matrix if isinstance(self.matrix, np.ndarray) else self.matrix.toarray()
             with running(seed=0, threads=None, progress=False) as run:
                 term = _core.known_covariance(len(labels), dense, run)
         else:

@@ -30,7 +30,7 @@ class _Axis:
         self, labels: pd.Index, what: str, measure: Callable[[pd.Index, str], Floats], period: float
     ) -> None:
         times = measure(labels, what)
-        self._measure, self._period, self._origin = measure, period, times.min()
+        self._measure, self._period, self._origin = measure, period, float(times.min())
         # In a cycle, the earliest time of each phase gives it its label.
         by_time = np.argsort(times)
         self._keys, first = np.unique(self._key(times[by_time]), return_index=True)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,9 @@ class Structure(ABC):
 def label_pairs(first: pd.Index, second: pd.Index) -> pd.MultiIndex:
     """Label every pair by a flat tuple, with the second varying fastest."""
     outer, inner = np.divmod(np.arange(len(first) * len(second)), len(second))
-    levels, codes, names = [], [], []
+    levels: list[Any] = []
+    codes: list[Any] = []
+    names: list[Any] = []
     for labels, positions in ((first, outer), (second, inner)):
         index = labels if isinstance(labels, pd.MultiIndex) else _one_level(labels)
         levels += index.levels
@@ -57,8 +60,8 @@ def label_pairs(first: pd.Index, second: pd.Index) -> pd.MultiIndex:
     return pd.MultiIndex(levels, codes, names=names, verify_integrity=False)
 
 
-def _one_level(labels: pd.Index) -> pd.MultiIndex:
-    return pd.MultiIndex([labels], [np.arange(len(labels))], names=[labels.name])
+def _one_level(labels: Any) -> pd.MultiIndex:
+    return pd.MultiIndex([labels], [range(len(labels))], names=[labels.name])
 
 
 def fixed_levels(
