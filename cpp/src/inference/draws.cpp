@@ -121,7 +121,8 @@ Draws make_draws(const Model& model, const Fit& fit, const FitOptions& options) 
       laplace.finder.start_from(x);
     }
     if (!std::isfinite(laplace.log_marginal(as_span(points.col(point)))))
-      throw FitError("The fit does not belong to this model.");
+      throw FitError(
+          "No draws can be made: the model cannot be evaluated at the fitted hyperparameters.");
 
     ConditionalGaussian& gaussian = laplace.finder.hessian.gaussian();
     const Matrix widening = held ? noise_for_covariance(laplace, fit) : Matrix();

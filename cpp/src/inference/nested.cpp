@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "filbert/errors.h"
 #include "inference/design_points.h"
 #include "inference/pilot.h"
 
@@ -79,6 +80,11 @@ void fit_nested(Job& job) {
     weights.push_back(integration.weights[k]);
   }
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  if (!(total > 0)) {
+    throw FitError(
+        "The posterior of the hyperparameters cannot be integrated. Try the default, "
+        "method=\"nuts\", or firmer priors.");
+  }
   for (double& weight : weights) weight /= total;
   record_mixture(job, components, thetas, weights);
   record_hyperparameters(job, integration.cloud);

@@ -1,8 +1,35 @@
 #include "inference/pilot.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include "filbert/errors.h"
+#include "support/text.h"
 
 namespace filbert {
+namespace {
+
+// Where the model can fit every response exactly, the density grows without bound as the noise
+// vanishes, and the search ends only when rounding stops it.
+void refuse_runaway(const Problem& problem, const Maximum& mode) {
+  constexpr double kFarthestScale = 20;      // a factor of 5e8 from the start
+  constexpr double kFarthestPrecision = 28;  // 1e12
+  const Hyperparameters& hyper = problem.hyper;
+  for (int k = 0; k < hyper.size(); ++k) {
+    if (hyper.free()[k] < problem.structure.offsets.back().parameters) continue;
+    const Parameter& own = hyper.all()[hyper.free()[k]];
+    const bool is_scale = own.unit == Parameter::Unit::kResponse;
+    const double distance = std::abs(mode.point[k] - hyper.initial()[k]);
+    if (distance <= (is_scale ? kFarthestScale : kFarthestPrecision)) continue;
+    throw FitError(text("The model fits the response exactly, so '", own.name,
+                        "' has no estimate. Fix it with priors=, or drop a term."));
+  }
+  if (!std::isfinite(mode.value) || !mode.covariance().allFinite()) {
+    throw FitError("The posterior of the hyperparameters has no mode. Use firmer priors.");
+  }
+}
+
+}  // namespace
 
 Vector guess_information(const Problem& problem) {
   const Design::Structure& structure = problem.structure;
@@ -40,6 +67,7 @@ Maximum run_pilot(Job& job, double tolerance, LaplaceCheck* check) {
   if (check != nullptr)
     options.observe = [&](int axis, double step) { check->observe(axis, step); };
   Maximum mode = maximise(objective, start, options);
+  refuse_runaway(job.problem, mode);
 
   if (check != nullptr) check->report(mode, [](const Vector& theta) { return theta; });
   if (check != nullptr && !mode.converged) {
