@@ -35,12 +35,23 @@ SparseMatrix widened_piece(const WeightedSum& sum) {
   return SparseMatrix::from_triplets(sum.layout.size(), sum.layout.size(), triplets);
 }
 
+// On a map, a better ordering costs more than it saves in a single factorisation.
+GaussianStructure structure_for_one_use(const WeightedSum& sum, const Ordering& ordering) {
+  constexpr double kHeavyFlopsForEach = 1e5;
+  const TermLayout& layout = sum.layout;
+  GaussianStructure structure(widened_piece(sum), layout.constraints, layout.pins);
+  if (ordering && structure.symbolic.flops() > kHeavyFlopsForEach * layout.size()) {
+    structure.symbolic = SymbolicFactor(structure.pattern, ordering);
+  }
+  return structure;
+}
+
 }  // namespace
 
 std::vector<double> scale_to_unit_variance(WeightedSum& sum, std::span<const int> blocks,
                                            const Ordering& ordering, const RunOptions& run) {
   const TermLayout& layout = sum.layout;
-  const GaussianStructure structure(widened_piece(sum), layout.constraints, layout.pins, ordering);
+  const GaussianStructure structure = structure_for_one_use(sum, ordering);
   Progress progress(run.progress);
   ConditionalGaussian gaussian(structure, 0, resolve_threads(run.threads));
   gaussian.watch(&progress);
