@@ -11,24 +11,36 @@ namespace {
 // How far a probe's log density may be from the normal's.
 constexpr double kNearlyNormal = 0.25;
 // The error in the log density, as a root mean square, at which a surrogate is good enough.
-constexpr double kForetold = 0.25;
-constexpr int kMostDesignRounds = 4;
+constexpr double kForetold = 0.2;
+constexpr double kRough = 1;
+constexpr int kMostDesignRounds = 5;
 constexpr int kCloudPoints = 8192;
 
 // Far enough out that the probes, with weight left for the mode, can have the posterior's variance.
 double probe_radius(int size) { return std::sqrt(std::max(3.0, 1.15 * size)); }
 
-Surrogate fit_surrogate(const DesignPoints& points, const Frame& frame) {
+Sightings sightings_of(const DesignPoints& points) {
   const DesignPoint& mode = points.all().front();
   Sightings sightings;
   for (const DesignPoint& point : points.all()) {
     const double fall = std::min(mode.value - point.value, 1e6);
     sightings.changes.push_back({mode.theta, point.theta, -fall});
-    const double deep = std::max(0.0, fall - 0.5 * frame.size() - 2);
+    const double deep = std::max(0.0, fall - 0.5 * static_cast<double>(mode.theta.size()) - 2);
     if (std::isfinite(point.value))
       sightings.slopes.push_back({point.theta, point.gradient, 0.5 / (1 + deep * deep)});
   }
-  return {frame, sightings, Surrogate::Data::kExact};
+  return sightings;
+}
+
+Cloud importance_sample(DesignPoints& points, Surrogate& surrogate, int count, double power) {
+  const Cloud flattened = surrogate.integrate(kCloudPoints, power);
+  Matrix thetas = flattened.resample(count);
+  Vector log_masses(count);
+  for (int k = 0; const DesignPoint* point : points.add(thetas)) {
+    log_masses[k++] = point->value - power * surrogate.log_density(as_span(point->theta), {}) +
+                      flattened.log_mass - std::log(count);
+  }
+  return {std::move(thetas), std::move(log_masses)};
 }
 
 // Tilts the weights, as little as it can, to give theta the cloud's means and variances.
@@ -77,27 +89,45 @@ Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, boo
   std::vector<const DesignPoint*> design;
   for (const DesignPoint& point : points.all()) design.push_back(&point);
   Vector log_weights = Vector::Zero(std::ssize(design));
-  Surrogate surrogate = fit_surrogate(points, frame);
+  const auto fit_surrogate = [&](const auto& spread) {
+    return Surrogate::with_best_warp(
+        adapt ? Warp(points.hyper()) : Warp(frame.size()),
+        [&](const Warp& warp) { return warp.frame_of(spread); }, sightings_of(points),
+        Surrogate::Data::kExact);
+  };
+  Surrogate surrogate = fit_surrogate(frame);
   const auto misfit = [&](const DesignPoint& point) {
     return point.value - surrogate.log_density(as_span(point.theta), {});
   };
 
+  // New points come from a flattened surrogate, so that they also test it where it has little mass.
+  const double power = 1 / (1 + 1.5 / frame.size());
+  double error = 0;
   for (int round = 0; adapt && round < kMostDesignRounds; ++round) {
-    const Cloud cloud = surrogate.integrate(kCloudPoints / 2);
-    design = points.add(cloud.resample(8 + 6 * frame.size()));
-    log_weights.resize(std::ssize(design));
-    for (int k = 0; k < log_weights.size(); ++k)
-      log_weights[k] = std::max(misfit(*design[k]) - misfit(mode), -100.0);
-    adapt = std::sqrt((log_weights.array() - log_weights.mean()).square().mean()) > kForetold;
-    surrogate = fit_surrogate(points, Frame(cloud.mean(), cloud.covariance()));
+    design =
+        points.add(surrogate.integrate(kCloudPoints / 4, power).resample(8 + 6 * frame.size()));
+    Matrix misfits(1, std::ssize(design));
+    log_weights.resize(misfits.size());
+    for (int k = 0; k < misfits.size(); ++k) {
+      misfits(0, k) = std::max(misfit(*design[k]) - misfit(mode), -100.0);
+      log_weights[k] =
+          misfits(0, k) + (1 - power) * surrogate.log_density(as_span(design[k]->theta), {});
+    }
+    error = std::sqrt(Cloud(misfits, log_weights).covariance()(0, 0));
+    surrogate = fit_surrogate(surrogate.integrate(kCloudPoints / 4));
+    if (error < (round == 0 ? kForetold / 2 : kForetold)) break;
   }
 
-  Cloud cloud = surrogate.integrate(frame.size() > 2 ? kCloudPoints : kCloudPoints / 4);
+  // Where evaluations are cheap, many more of them take the surrogate's own error out.
+  const int affordable = adapt ? std::min(points.affordable(), 300 * frame.size()) : 0;
+  const bool direct = affordable >= 80 * frame.size();
+  Cloud cloud = direct ? importance_sample(points, surrogate, affordable, power)
+                       : surrogate.integrate(frame.size() > 2 ? kCloudPoints : kCloudPoints / 4);
   std::vector<double> weights = calibrate(design, log_weights, cloud);
-  for (std::size_t k = 0; k < design.size(); ++k) {
+  for (std::size_t k = 0; !direct && k < design.size(); ++k) {
     if (std::isfinite(design[k]->value)) cloud.log_mass += weights[k] * misfit(*design[k]);
   }
-  return {std::move(cloud), std::move(design), std::move(weights)};
+  return {std::move(cloud), std::move(design), std::move(weights), error < kRough};
 }
 
 }  // namespace filbert

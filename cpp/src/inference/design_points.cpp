@@ -33,6 +33,12 @@ DesignPoints::DesignPoints(Job& job, const Maximum& mode, const LaplaceCheck& ch
   }
 }
 
+int DesignPoints::affordable() const {
+  const Design::Structure& structure = job_.problem.structure;
+  return static_cast<int>(
+      1e6 / (structure.rows() + 2 * structure.size() + structure.gaussian->symbolic.flops() / 100));
+}
+
 void DesignPoints::evaluate(Laplace& laplace, DesignPoint& point) {
   point.gradient.resize(point.theta.size());
   point.value = laplace.log_density(as_span(point.theta), as_span(point.gradient));

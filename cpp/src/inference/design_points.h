@@ -32,6 +32,9 @@ class DesignPoints {
   // Evaluates each column, and returns the points in the same order. Neighbours should come
   // together, since each solve starts from the last.
   std::vector<const DesignPoint*> add(const Matrix& thetas);
+  // How many evaluations take about a tenth of a second.
+  [[nodiscard]] int affordable() const;
+  [[nodiscard]] const Hyperparameters& hyper() const { return job_.problem.hyper; }
   [[nodiscard]] const std::deque<DesignPoint>& all() const { return points_; }
 
  private:
@@ -52,6 +55,7 @@ struct Integration {
   Cloud cloud;  // its mass is the evidence
   std::vector<const DesignPoint*> points;
   std::vector<double> weights;
+  bool accurate = true;
 };
 
 // For one or two hyperparameters: a grid that grows for as long as the density matters.

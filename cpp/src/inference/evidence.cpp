@@ -30,7 +30,9 @@ double annealed_evidence(Job& job, std::span<ExactChain> chains, Surrogate& surr
   job.progress.begin("Finding the evidence",
                      static_cast<std::int64_t>(bridges) * length * std::ssize(chains));
 
-  double log_evidence = surrogate.integrate(surrogate.frame().size() == 0 ? 1 : 1024).log_mass;
+  double log_evidence =
+      surrogate.integrate(job.problem.hyper.size() == 0 ? 1 : 512 * job.problem.hyper.size())
+          .log_mass;
   for (int rung = bridges - 1; rung >= 0; --rung) {
     std::vector<double> below(chains.size() * length);
     job.progress.run(std::ssize(chains), job.threads, [&](std::int64_t index, int) {

@@ -10,13 +10,13 @@
 namespace filbert {
 namespace {
 
-// Transitions on the surrogate cost next to nothing, and a few in a row make a proposal that is
-// nearly independent of the last. Each is reversible, so their composition is too.
-constexpr int kTransitionsPerJump = 2;
 // A quarter turn gives new normals; a little more makes successive draws of x antithetic.
 constexpr double kShortestTurn = 1.35;
 constexpr double kLongestTurn = 1.95;
 constexpr int kMostNoiseSteps = 48;
+// NUTS steps this short mean a bent ridge, along which one transition does not get far.
+constexpr double kRidgeStep = 0.5;
+constexpr std::size_t kMostChanges = 1000;
 constexpr double kNoiseAcceptance = 0.8;
 constexpr double kLocalAcceptance = 0.45;
 
@@ -70,7 +70,7 @@ void ExactChain::prepare(const Tuning& tuning) {
   local_step = tuning.local_step;
   accepted_jumps = 0;
   sweeps_made_ = 0;
-  const Frame& frame = tuning.surrogate.frame();
+  const Frame& frame = tuning.frame;
   if (frame.size() > 0) {
     const Metric metric(frame.size(), as_span(frame.covariance));
     jumps_.emplace(metric, tuning.theta_step, options_.max_depth);
@@ -81,11 +81,18 @@ void ExactChain::prepare(const Tuning& tuning) {
   if (!std::isfinite(log_weight_)) choose_start();
 }
 
+// Moves on the surrogate cost next to nothing, and a few in a row make a proposal that is nearly
+// independent of the last. Each is reversible and their order is a palindrome, so the whole is too.
+NutsStats ExactChain::jump() {
+  jumps_->transition(*surrogate_, as_span(next_theta_), random_);
+  if (tuning_->theta_step < kRidgeStep) surrogate_->hop(next_theta_, random_);
+  return jumps_->transition(*surrogate_, as_span(next_theta_), random_);
+}
+
 double ExactChain::excess() { return log_weight_ - surrogate_->log_density(as_span(theta_), {}); }
 
 double ExactChain::excess_of_proposal() {
-  for (int count = 0; jumps_ && count < kTransitionsPerJump; ++count)
-    jumps_->transition(*surrogate_, as_span(next_theta_), random_);
+  if (jumps_) jump();
   next_noise_.resize(noise_.size());
   random_.fill_normal(as_span(next_noise_));
   return log_weight_of_proposal(next_noise_) - surrogate_->log_density(as_span(next_theta_), {});
@@ -100,7 +107,8 @@ double ExactChain::log_weight_of_proposal(const Vector& noise) {
 double ExactChain::accept_or_reject(double power) {
   if (next_theta_ == theta_) return 0;
   const double log_weight = log_weight_of_proposal(noise_);
-  if (learning) changes.push_back({theta_, next_theta_, std::max(log_weight - log_weight_, -1e6)});
+  if (changes.size() < kMostChanges)
+    changes.push_back({theta_, next_theta_, std::max(log_weight - log_weight_, -1e6)});
   const double probability = acceptance_probability(
       power * (log_weight - surrogate_->log_density(as_span(next_theta_), {}) - excess()));
   if (random_.uniform() < probability) {
@@ -161,8 +169,7 @@ NutsStats ExactChain::sweep(double power) {
   stats.acceptance_rate = 1;
   next_theta_ = theta_;
   if (jumps_) {
-    for (int count = 0; count < kTransitionsPerJump; ++count)
-      stats = jumps_->transition(*surrogate_, as_span(next_theta_), random_);
+    stats = jump();
     accepted_jumps += accept_or_reject(power);
   }
   if (jumps_ && tuning_->local_moves) {

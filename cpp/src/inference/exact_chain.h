@@ -12,9 +12,11 @@ namespace filbert {
 
 // What the chains share. It changes only between rounds of warm-up.
 struct Tuning {
+  Frame frame;  // of theta
   Guide guide;
   Surrogate surrogate;
-  double theta_step;        // of NUTS on the surrogate
+  double theta_step;  // of NUTS on the surrogate
+
   double local_step = 1;    // of the short moves of theta
   double noise_step = 1.2;  // the angle of one step in z
   bool local_moves = false;
@@ -40,7 +42,7 @@ class ExactChain {
   [[nodiscard]] const Vector& x() const { return x_; }
   [[nodiscard]] std::span<const double> parameters() const { return current_->parameters(); }
 
-  // While `learning`, the chain adapts its steps and keeps what it sees.
+  // While `learning`, the chain adapts its steps. `changes` keeps what its moves in theta saw.
   bool learning = false;
   double noise_step = 0;
   double local_step = 0;
@@ -49,6 +51,7 @@ class ExactChain {
 
  private:
   void choose_start();
+  NutsStats jump();
   double log_weight_of_proposal(const Vector& noise);
   double accept_or_reject(double power);
   void move_noise(double power);

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <cmath>
-#include <memory>
-#include <numeric>
+#include <iterator>
+#include <optional>
+#include <utility>
 
 #include "inference/evidence.h"
 #include "inference/exact_chain.h"
@@ -18,11 +19,13 @@ namespace {
 // three.
 constexpr int kMostTravelRounds = 60;
 constexpr int kMostSweeps = 40;
-constexpr int kMostAttempts = 3;
+constexpr int kMostAttempts = 4;
 // Where jumps in theta are accepted less often than this, short moves are made too.
 constexpr double kPoorJumps = 0.4;
+// Below this, warped coordinates are tried for the surrogate.
+constexpr double kGoodJumps = 0.7;
 // Effective draws for each one kept: below the first, sweeps are added to reach the second.
-constexpr double kPoorEfficiency = 0.2;
+constexpr double kPoorEfficiency = 0.13;
 constexpr double kAimedEfficiency = 0.4;
 
 class ExactSampler {
@@ -38,8 +41,8 @@ class ExactSampler {
       gaussian_.expand_about(job.laplace.mode().eta -
                              as_const_vector(job.problem.structure.offset));
     }
-    tuning_.emplace(Tuning{Guide(job.problem, frame, gaussian_),
-                           Surrogate(frame, {}, Surrogate::Data::kNoisy),
+    tuning_.emplace(Tuning{frame, Guide(job.problem, frame, gaussian_),
+                           Surrogate(Warp(hypers()), frame, {}, Surrogate::Data::kNoisy),
                            options_.step_size.value_or(1)});
     if (options_.warmup != 0) tune_theta_step();
     chains_.reserve(options_.chains);
@@ -55,16 +58,19 @@ class ExactSampler {
     for (int attempt = 1;
          !sample() && attempt < kMostAttempts && !options_.warmup && options_.draws >= 500;
          ++attempt) {
-      const double seen = efficiency(job_.fit.summary, options_.draws);
-      tuning_->sweeps = std::min(
-          kMostSweeps, static_cast<int>(std::ceil(tuning_->sweeps *
-                                                  std::clamp(kAimedEfficiency / seen, 2.0, 8.0))));
+      // The surrogate refitted to a whole run, and the short moves, already make up some of the
+      // gap.
+      const double wanted = std::clamp(0.5 * kAimedEfficiency / efficiency(), 1.5, 2.0 + attempt);
+      tuning_->sweeps =
+          std::min(kMostSweeps, static_cast<int>(std::ceil(tuning_->sweeps * wanted)));
+      gather_sightings();
+      tries_warps_ = true;
       recentre(0);
       learn(budget());
       refit();
       tuning_->local_moves = true;
     }
-    job_.fit.pilot.inverse_metric = to_std(tuning_->surrogate.frame().covariance);
+    job_.fit.pilot.inverse_metric = to_std(tuning_->frame.covariance);
     job_.fit.log_evidence = annealed_evidence(job_, chains_, tuning_->surrogate, excess_);
   }
 
@@ -89,18 +95,14 @@ class ExactSampler {
         sightings_.changes.erase(sightings_.changes.begin(),
                                  sightings_.changes.end() - last_round_changes_);
     }
-    learn(2 * round);
-    recentre(0);
+    // A posterior with a long ridge shows a little more of it in each round.
+    for (int count = 0; count == 0 || (count < 4 && acceptance_ < 0.5 && !options_.warmup);
+         ++count) {
+      learn(2 * round);
+      recentre(0);
+    }
     learn(std::max(1, total - 3 * round));
     refit();
-
-    std::vector<Summary> summaries;
-    for (int k = 0; k < hypers(); ++k)
-      summaries.push_back(summarise_chains(as_span(Vector(thetas_.row(k))), options_.chains));
-    // So short a run is a poor judge, so it only starts the count of sweeps off.
-    const double seen = efficiency(summaries, static_cast<int>(thetas_.cols() / options_.chains));
-    if (seen < kPoorEfficiency / 2)
-      tuning_->sweeps = static_cast<int>(std::min(6.0, std::ceil(kPoorEfficiency / seen)));
   }
 
   // One round of warm-up.
@@ -109,17 +111,25 @@ class ExactSampler {
     double accepted = 0;
     double log_noise_step = 0;
     double log_local_step = 0;
-    last_round_changes_ = 0;
+    gather_sightings();
     for (ExactChain& chain : chains_) {
       accepted += chain.accepted_jumps;
       log_noise_step += std::log(chain.noise_step);
       log_local_step += std::log(chain.local_step);
-      last_round_changes_ += std::ssize(chain.changes);
-      std::ranges::move(std::exchange(chain.changes, {}), std::back_inserter(sightings_.changes));
     }
     tuning_->noise_step = std::exp(log_noise_step / options_.chains);
     tuning_->local_step = std::exp(log_local_step / options_.chains);
-    tuning_->local_moves = accepted < kPoorJumps * length * options_.chains;
+    acceptance_ = hypers() == 0 ? 1 : accepted / (static_cast<double>(length) * options_.chains);
+    tuning_->local_moves = acceptance_ < kPoorJumps;
+    tries_warps_ = tries_warps_ || acceptance_ < kGoodJumps;
+  }
+
+  void gather_sightings() {
+    last_round_changes_ = 0;
+    for (ExactChain& chain : chains_) {
+      last_round_changes_ += std::ssize(chain.changes);
+      std::ranges::move(std::exchange(chain.changes, {}), std::back_inserter(sightings_.changes));
+    }
   }
 
   template <typename Observer>
@@ -146,8 +156,8 @@ class ExactSampler {
     Vector log_masses = Vector::Zero(thetas_.cols());
     for (int chain = 0; chain < options_.chains; ++chain)
       log_masses.segment(chain * length, skipped).setConstant(-1e3);
-    const Cloud draws(thetas_, log_masses);
-    const Frame& old = tuning_->surrogate.frame();
+    const Cloud& draws = draws_.emplace(thetas_, log_masses);
+    const Frame& old = tuning_->frame;
     const double informative = 0.3 * static_cast<double>((length - skipped) * options_.chains);
     const double trust = informative / (informative + 4 + 3 * hypers());
     Frame frame(draws.mean(), trust * draws.covariance() + (1 - trust) * old.covariance);
@@ -163,19 +173,35 @@ class ExactSampler {
         std::abs(frame.log_volume - of_guide.log_volume) > 0.25 * hypers()) {
       tuning_->guide = Guide(job_.problem, frame, gaussian_);
     }
-    tuning_->surrogate = Surrogate(std::move(frame), sightings_, Surrogate::Data::kNoisy);
-    tune_theta_step();
+    tuning_->frame = std::move(frame);
+    refit();
     return moved;
   }
 
   void refit() {
-    tuning_->surrogate = Surrogate(tuning_->surrogate.frame(), sightings_, Surrogate::Data::kNoisy);
+    if (hypers() == 0) return;
+    // Warped coordinates take their spread from the draws, with a little of theta's own for safety.
+    const auto frame_for = [&](const Warp& warp) {
+      const Frame seen = warp.frame_of(*draws_);
+      const Frame& own = tuning_->frame;
+      if (warp == Warp(hypers())) return own;
+      const double doubt = 1 / (1 + 0.1 * static_cast<double>(draws_->points.cols()) / hypers());
+      return Frame(
+          seen.centre,
+          seen.covariance +
+              doubt * doubt * Matrix(warp.frame_of(own).covariance.diagonal().asDiagonal()));
+    };
+    const Warp none(hypers());
+    tuning_->surrogate =
+        tries_warps_ ? Surrogate::with_best_warp(Warp(job_.problem.hyper), frame_for, sightings_,
+                                                 Surrogate::Data::kNoisy)
+                     : Surrogate(none, frame_for(none), sightings_, Surrogate::Data::kNoisy);
     tune_theta_step();
   }
 
   void tune_theta_step() {
     if (hypers() == 0) return;
-    const Frame& frame = tuning_->surrogate.frame();
+    const Frame& frame = tuning_->frame;
     Nuts nuts(Metric(hypers(), as_span(frame.covariance)), tuning_->theta_step, options_.max_depth);
     StepSizeAdapter adapter(tuning_->theta_step, options_.target_accept);
     Vector theta = frame.centre;
@@ -187,12 +213,11 @@ class ExactSampler {
   }
 
   // The lowest effective sample size for each draw.
-  [[nodiscard]] double efficiency(const std::vector<Summary>& summaries, int length) const {
+  [[nodiscard]] double efficiency() const {
     double lowest = 1;
-    for (const Summary& summary : summaries) {
+    for (const Summary& summary : job_.fit.summary) {
       if (summary.ess_bulk > 0)
-        lowest =
-            std::min(lowest, summary.ess_bulk / (static_cast<double>(length) * options_.chains));
+        lowest = std::min(lowest, summary.ess_bulk / static_cast<double>(excess_.size()));
     }
     return lowest;
   }
@@ -208,9 +233,8 @@ class ExactSampler {
                  excess_[static_cast<std::size_t>(index) * options_.draws + draw] = chain.excess();
                });
     recorder_.summarise();
-    const std::vector<Summary>& summaries = job_.fit.summary;
-    return efficiency(summaries, options_.draws) > 0.6 * kPoorEfficiency &&
-           std::ranges::none_of(summaries,
+    return efficiency() > kPoorEfficiency &&
+           std::ranges::none_of(job_.fit.summary,
                                 [](const Summary& summary) { return summary.r_hat >= 1.01; });
   }
 
@@ -221,7 +245,10 @@ class ExactSampler {
   GuideGaussian gaussian_;
   std::optional<Tuning> tuning_;
   std::vector<ExactChain> chains_;
+  double acceptance_ = 1;  // of the last round's jumps in theta
   Sightings sightings_;
+  std::optional<Cloud> draws_;  // that the frame was last moved to
+  bool tries_warps_ = false;
   std::ptrdiff_t last_round_changes_ = 0;
   Matrix thetas_;  // of the last round, chain by chain
   std::vector<double> excess_;

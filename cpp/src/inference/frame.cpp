@@ -9,7 +9,7 @@ namespace filbert {
 
 Frame::Frame(Vector centre, const Matrix& covariance)
     : centre(std::move(centre)), covariance(covariance) {
-  const Vector sds = covariance.diagonal().cwiseSqrt();
+  const Vector sds = covariance.diagonal().cwiseMax(1e-200).cwiseSqrt();
   const Vector inverse_sds = sds.cwiseInverse();
   Spectrum correlation(Matrix(inverse_sds.asDiagonal() * covariance * inverse_sds.asDiagonal()));
   correlation.values = correlation.values.cwiseMax(1e-12);

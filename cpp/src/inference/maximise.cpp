@@ -188,11 +188,9 @@ Maximum maximise(const Objective& objective, Maximum start, const SearchOptions&
     const double before = search.value();
     search.climb();
     converged = search.confirm();
-    if (converged || round == 0 || search.value() > before + 1e-6) continue;
-    converged = search.distance() < kCloseEnough;
-    break;
+    if (round > 0 && search.value() < before + 1e-5) break;
   }
-  search.set_converged(converged);
+  search.set_converged(converged || search.distance() < kCloseEnough);
   return search.finish();
 }
 

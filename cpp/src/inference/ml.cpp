@@ -113,7 +113,7 @@ class LikelihoodFit {
   Maximum maximise_restricted(const Maximum& start, Treatment treatment, bool is_result) {
     job_.laplace.treat_coefficients(treatment);
     SearchOptions options = search_options(hypers_);
-    if (!is_result && structure_.latent_size() > 0) options.tolerance = 0.05;
+
     Matrix centre;
     std::vector<Matrix> slopes(hypers_,
                                Matrix::Zero(structure_.fixed.size(), structure_.fixed.size()));
@@ -144,6 +144,12 @@ class LikelihoodFit {
     Maximum start;
     start.point = best.point.head(hypers_);
     start.curvature = best.curvature.topLeftCorner(hypers_, hypers_);
+    // The slope on a fold is zero, so a search that started there would never leave.
+    for (int k = 0; k < hypers_; ++k) {
+      const double fold = scale_.nearest_fold(k, start.point[k]);
+      const double away = std::min(0.3, 0.7 / std::sqrt(start.curvature(k, k)));
+      if (std::abs(start.point[k] - fold) < away) start.point[k] = fold + (fold > 0 ? -away : away);
+    }
     const Treatment treatment = quadratic_ ? Treatment::kRestricted : Treatment::kAdjusted;
     maximise_restricted(start, treatment, false);
     as_vector(job_.fit.small_sample.covariance) +=

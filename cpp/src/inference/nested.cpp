@@ -69,6 +69,12 @@ void fit_nested(Job& job) {
   const Integration integration =
       integrate(points, Frame(points.all().front().theta, mode.covariance()));
 
+  if (!integration.accurate) {
+    job.note(
+        "The posterior of the hyperparameters is too irregular for the nested design to follow. "
+        "Use the default, method=\"nuts\".");
+  }
+
   std::vector<const ConditionalMarginals*> components;
   std::vector<Vector> thetas;
   std::vector<double> weights;

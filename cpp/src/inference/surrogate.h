@@ -1,11 +1,14 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <limits>
 #include <vector>
 
 #include "filbert/nuts.h"
+#include "filbert/random.h"
 #include "inference/frame.h"
+#include "inference/warp.h"
 
 namespace filbert {
 
@@ -33,34 +36,50 @@ class Surrogate final : public Density {
   // Noisy sightings, as a sampler makes, get heavier tails and support fewer terms.
   enum class Data : bool { kExact, kNoisy };
 
-  Surrogate(Frame frame, const Sightings& sightings, Data data);
+  // `frame` is of the warped coordinates.
+  Surrogate(Warp warp, Frame frame, const Sightings& sightings, Data data);
+  // The one that fits best, of those with some of the elements warped as in `full`.
+  static Surrogate with_best_warp(const Warp& full,
+                                  const std::function<Frame(const Warp&)>& frame_for,
+                                  const Sightings& sightings, Data data);
 
   // `gradient` may be empty. It uses scratch space, so each thread needs its own copy.
   double log_density(std::span<const double> theta, std::span<double> gradient) override;
 
-  [[nodiscard]] const Frame& frame() const { return frame_; }
+  // Independent Metropolis steps, proposed in the warped coordinates. They cross a bent ridge at
+  // once.
+  void hop(Vector& theta, Random& random);
   // Evenly spread points, weighted by the density. Their mass is its normalising constant.
-  Cloud integrate(int count);
+  // A `power` below 1 flattens the density first.
+  Cloud integrate(int count, double power = 1);
 
  private:
   using Monomial = std::array<int, 4>;  // indices into `squashed_`, whose last element is 1
 
   void choose_monomials(std::size_t most);
   void fit(const Sightings& sightings, Data data);
-  void locate(std::span<const double> theta);
-  double base(double& slope) const;
+  // Sets the coordinates that the rest read, and returns the log density without its correction.
+  double locate(std::span<const double> theta);
+  [[nodiscard]] double correction() const;
   [[nodiscard]] double product(const Monomial& monomial) const;
   void add_slopes(const Monomial& monomial, double factor, Vector& slopes) const;
 
+  Warp warp_;
   Frame frame_;
-  double core_;    // the squared radius at which the tails begin
+  double core_;    // where the tails begin along each axis
   double squash_;  // the bound of the squashed coordinates
   std::vector<Monomial> monomials_;
   Vector coefficients_;
   double lowest_ = -std::numeric_limits<double>::infinity();
   double highest_ = std::numeric_limits<double>::infinity();
 
+  double misfit_ = std::numeric_limits<double>::infinity();  // the sum of squared residuals
+
+  Vector warped_;
+  Vector warp_slopes_;
+  Vector tail_slopes_;
   Vector w_;
+  Vector base_slopes_;
   Vector squashed_;
   Vector squash_slopes_;
   Vector slopes_;

@@ -37,6 +37,9 @@ void Laplace::find_shift() {
   if (problem.family().traits().quadratic) return;
   by_row_ = 0.5 * mode().third.cwiseProduct(row_variances_);
   problem.structure.transposed_product(as_span(by_row_), as_span(shift_));
+  // With the last, untaken Newton step in it, the shift also takes the mode's error out of
+  // gradients.
+  shift_ += mode().gradient;
   finder.hessian.gaussian().solve(as_span(shift_), treatment_.in_mode);
   row_shifts_.setZero();
   problem.structure.add_product(as_span(shift_), as_span(row_shifts_), threads_);
