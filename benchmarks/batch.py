@@ -8,23 +8,19 @@ Each row runs in a process of its own, which reads its responses from a memory m
 """
 
 import argparse
-import json
-import multiprocessing
-import subprocess
 import sys
 import tempfile
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from harness import in_fresh_process, memory, reference
+from peers_theirs import run_script
 
 import filbert as fb
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-sys.path.insert(0, str(SHARED / "reference"))
-import cases  # noqa: E402
+cases = reference("cases")
 
 PEER_GENES = 200  # as many as the peer's script fits
 
@@ -44,7 +40,7 @@ CASES = {
 }
 
 
-def timed(make_model, responses, method, threads):
+def rate(make_model, responses, method, threads):
     start = time.perf_counter()
     with warnings.catch_warnings(action="ignore", category=fb.FitWarning):
         batch = make_model().fit_many(responses, method, seed=1, threads=threads, progress=False)
@@ -52,40 +48,29 @@ def timed(make_model, responses, method, threads):
     return batch, responses.shape[1] / (time.perf_counter() - start)
 
 
-def peak_megabytes():
-    """Unlike getrusage's, this peak is not inherited from the parent process."""
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return int(status["VmHWM"].split()[0]) / 1024
-
-
 def measure(case, path, method, threads):
-    batch, rate = timed(CASES[case][0], np.load(path, mmap_mode="r"), method, threads)
-    return f"{rate:,.1f} | {peak_megabytes():,.0f} | {batch.status['converged'].mean():.1%}"
+    batch, speed = rate(CASES[case][0], np.load(path, mmap_mode="r"), method, threads)
+    return f"{speed:,.1f} | {memory('VmHWM') / 2**20:,.0f} | {batch.status['converged'].mean():.1%}"
 
 
 def throughput(options):
     print("| Case | Method | Responses | Fits per second | Peak MB | Converged |")
     print("|---|---|---|---|---|---|")
-    context = multiprocessing.get_context("spawn")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(1, context, max_tasks_per_child=1) as fresh,
-    ):
+    with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "responses.npy"
         for case in options.cases:
             for size in options.sizes:
                 np.save(path, np.asfortranarray(CASES[case][1](size), dtype=np.int32))
                 for method in options.methods:
-                    row = fresh.submit(measure, case, path, method, options.threads).result()
+                    row = in_fresh_process(measure, case, path, method, options.threads)
                     print(f"| {case} | {method} | {size:,} | {row} |", flush=True)
 
 
 def against_gpboost():
-    command = [sys.executable, SHARED / "peers" / "gpboost_peer.py", "genes"]
-    peer = json.loads(subprocess.check_output(command).splitlines()[-1])
+    peer = run_script(sys.executable, "gpboost_peer.py", "genes")
     model, counts = cases.genes(fb)
-    runs = [[timed(lambda: model, counts, "ml", threads) for threads in (1, 2)] for _ in range(3)]
-    one, two = np.median([[rate for _, rate in pair] for pair in runs], axis=0)
+    runs = [[rate(lambda: model, counts, "ml", threads) for threads in (1, 2)] for _ in range(3)]
+    one, two = np.median([[speed for _, speed in pair] for pair in runs], axis=0)
     batch = runs[0][0][0]
     gaps = batch.status["log_likelihood"].to_numpy()[:PEER_GENES] - peer["log_likelihood"]
     print(f"GPBoost, one thread:  {1 / peer['seconds']:,.1f} fits per second")

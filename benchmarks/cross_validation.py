@@ -4,17 +4,15 @@ python benchmarks/cross_validation.py [--case scotland] [--rows 56]
 """
 
 import argparse
-import sys
 import time
-from pathlib import Path
 
 import numpy as np
+from harness import reference
 from scipy import special, stats
 
 import filbert as fb
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "shared" / "reference"))
-import cases
+cases = reference("cases")
 
 # Each map's response and covariate.
 MAPS = {"scotland": ("cases", "aff"), "germany": ("deaths", "smoking")}

@@ -6,12 +6,11 @@ Memory is the rise of the process's peak over its size after the fit, so this ne
 """
 
 import argparse
-import re
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import memory, reset_peak
 
 import filbert as fb
 
@@ -30,10 +29,6 @@ def grid(side):
     return pd.DataFrame({"x": x, "y": y, "region": (5 * x).astype(int) * 5 + (5 * y).astype(int)})
 
 
-def mebibytes(field):
-    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--side", type=int, default=500)
@@ -48,11 +43,12 @@ def main():
     cells = grid(options.side)
     print(f"{len(cells):,} cells, {vertices:,} vertices, {chains * draws:,} draws")
     for name, by in (("by region", "region"), ("by cell", None)):
-        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-        before, start = mebibytes("VmRSS"), time.perf_counter()
+        before, start = reset_peak(), time.perf_counter()
         fit.predict(cells, by=by)
         seconds = time.perf_counter() - start
-        print(f"{name}: {seconds:.1f} s, {mebibytes('VmHWM') - before:.0f} MiB beyond the fit")
+        print(
+            f"{name}: {seconds:.1f} s, {(memory('VmHWM') - before) / 2**20:.0f} MiB beyond the fit"
+        )
 
 
 if __name__ == "__main__":

@@ -3,23 +3,13 @@
 OMP_NUM_THREADS=1 python benchmarks/terms.py
 """
 
-import sys
-import time
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
+from harness import reference, timed
 
 import filbert as fb
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "shared" / "reference"))
-import cases
-
-
-def timed(work, *arguments):
-    start = time.perf_counter()
-    result = work(*arguments)
-    return time.perf_counter() - start, result
+cases = reference("cases")
 
 
 def space_time(graph, years=20):

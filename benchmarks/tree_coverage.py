@@ -11,7 +11,8 @@ import sys
 
 import numpy as np
 import pandas as pd
-from tree_data import long_table, reference, simulate_sets, true_effects
+from harness import reference
+from tree_data import long_table, simulate_sets, true_effects
 
 import filbert as fb
 

@@ -1,22 +1,7 @@
 """Simulated trees and matched sets for the tree model's benchmarks."""
 
-import importlib
-import sys
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
-
-REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
-
-
-def reference(module):
-    """Import a module of the reference folder, which lies beside the project."""
-    if not REFERENCE.is_dir():
-        sys.exit(f"This benchmark needs the reference data in {REFERENCE}.")
-    if str(REFERENCE) not in sys.path:
-        sys.path.append(str(REFERENCE))
-    return importlib.import_module(module)
 
 
 def bushy_tree(nodes, children=7):

@@ -7,25 +7,19 @@ Memory is the peak beyond what the process held before, as a multiple of the cal
 read from /proc, so this needs Linux.
 """
 
-import re
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tree_data import long_table, reference, simulate_sets, true_effects
+from harness import memory, reference, reset_peak
+from tree_data import long_table, simulate_sets, true_effects
 
 import filbert as fb
 
 
-def memory(field):
-    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-
-
 def measure(name, make_model, given_bytes):
-    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before, start = memory("VmRSS"), time.perf_counter()
+    before, start = reset_peak(), time.perf_counter()
     fit = make_model().fit(seed=1, threads=2, progress=False)
     fit.exposure_effects()
     seconds, extra = time.perf_counter() - start, memory("VmHWM") - before
