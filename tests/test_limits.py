@@ -22,6 +22,11 @@ def table(rows=1000):
     return {"y": rng.normal(size=rows), "x": rng.random(rows), "row": row, "g": row % 10}
 
 
+def crossed(levels, rows):
+    a, b = np.random.default_rng(1).integers(levels, size=(2, rows))
+    return table(rows) | {"a": a, "b": b}
+
+
 def build(formula, rows=1000, **options):
     return fb.Model(formula, table(rows), **options)
 
@@ -80,6 +85,7 @@ PAST_A_LIMIT = {
 PAST_MEMORY = {
     "design": lambda: build("y ~ C(row % 1000, Helmert)", 2_000_000),
     "spline": lambda: build("y ~ bs(x, df=1000)", 2_000_000),
+    "factor": lambda: fb.Model("y ~ (1 | a) + (1 | b)", crossed(40_000, 400_000)).fit("mode"),
     "draws": lambda: fit(draws=10**8, chains=1000),
     "predicted draws": lambda: fit(method="ml").predict_draws(table(2_000_000), draws=100_000),
 }

@@ -159,3 +159,13 @@ def test_an_edited_file_is_refused_or_usable(method, tmp_path):
     members = saved_members(method, tmp_path / "fit")
     for seed in range(100):
         use_edited(members, seed, tmp_path / "edited")
+
+
+def test_a_formula_in_a_file_meets_the_allow_list_again(tmp_path):
+    members = saved_members("ml", tmp_path / "fit")
+    members["filbert.json"] = members["filbert.json"].replace(b"y ~ x", b"y ~ I(print(x))")
+    with zipfile.ZipFile(tmp_path / "edited", "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    with pytest.raises(fb.InputError, match=r"print\(\), which formulas do not allow"):
+        fb.load(tmp_path / "edited")

@@ -62,11 +62,10 @@ def test_most_odd_models_can_be_built():
     assert built > 30
 
 
-PIECES = [
-    *"x z f g t flag y 0 1 2 . + + + - * : / ^ | || ~ ( ) ( ) , == > = ` ' { } [ ] np. in".split(),
-    *"log( I( C( scale( poly( bs( cr( cc( offset( where( round( clip( Treatment( Sum".split(),
-    *("'a'", "df=", "degree=", "knots=", "levels=", "None", "True", "(1 | g)", "[0, 1]", "1e400"),
-]
+SYMBOLS = "x z f g t flag y 0 1 2 . + + + - * : / ^ | || ~ ( ) ( ) , == > = ` ' { } [ ] np. in"
+CALLS = "log( I( C( scale( poly( bs( cr( cc( offset( where( round( clip( Treatment( Sum"
+OPTIONS = "'a' df= degree= knots= levels= None True (1|g) [0,1] 1e400"
+PIECES = f"{SYMBOLS} {CALLS} {OPTIONS}".split()
 TEMPLATES = [
     *("y ~ x + {}", "y ~ I({})", "y ~ ({} | g)", "{} ~ x", "y ~ C(f, {})", "y ~ bs(z, {})"),
     *("y ~ poly(z, {})", "y ~ scale(z, {})", "y ~ offset({})", "y ~ I(f {})", "y ~ C({})"),

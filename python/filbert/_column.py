@@ -4,7 +4,7 @@ import decimal
 import sys
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -43,7 +43,7 @@ def as_array(values: Any, what: str) -> Any:
     if scipy.sparse.issparse(values):  # such as one gene's counts
         if min(values.shape) > 1 and values.ndim > 1:
             raise InputError(f"{what} must have one dimension, not the shape {values.shape}.")
-        return values.toarray().reshape(-1)
+        return cast(Any, values).toarray().reshape(-1)
     if hasattr(values, "__array__"):
         array = np.asarray(values)
         if array.ndim == 1 or array.shape[1:] == (1,):

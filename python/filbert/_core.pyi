@@ -139,6 +139,9 @@ class Fit(_Record):
     covariance: NDArray[np.float64]
     findings: list[tuple[str, bool]]
     pilot: Pilot
+    effect_marginals: Any
+    approximation: Any
+    small_sample: Any
     log_evidence: float
     log_likelihood: float
     aic: float

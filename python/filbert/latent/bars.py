@@ -1,7 +1,5 @@
 """The terms that a formula's bars stand for."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
