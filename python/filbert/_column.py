@@ -4,11 +4,10 @@ import decimal
 import sys
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse
 from numpy.typing import NDArray
 
 from filbert._labels import Factor, listing, number_integers, sorted_order, spell
@@ -40,10 +39,10 @@ def as_array(values: Any, what: str) -> Any:
         return np.arange(values.start, values.stop, values.step)
     if isinstance(values, np.ma.MaskedArray):
         values = np.where(np.ma.getmaskarray(values), None, values.data)  # type: ignore[call-overload]
-    if scipy.sparse.issparse(values):  # such as one gene's counts
-        if min(values.shape) > 1 and values.ndim > 1:
+    if hasattr(values, "toarray"):  # a sparse row or column, such as one gene's counts
+        if values.ndim > 1 and min(values.shape) > 1:
             raise InputError(f"{what} must have one dimension, not the shape {values.shape}.")
-        return cast(Any, values).toarray().reshape(-1)
+        return values.toarray().reshape(-1)
     if hasattr(values, "__array__"):
         array = np.asarray(values)
         if array.ndim == 1 or array.shape[1:] == (1,):
