@@ -128,41 +128,30 @@ class TreeModel(Displayed):
         tree, outcomes, leaves = _place_outcomes(tree, sets.outcome)
         self._standardize = flag(standardize, "standardize")
         self._prior = inclusion_shapes(prior, tree._level_names)
-        controls = () if sets.controls is None else sets.controls
-        matched = _core.MatchedSets(leaves[sets.outcome.codes], controls)
-        exposures, covariates, event, notes = (
-            sets.exposures,
-            sets.covariates,
-            sets.event,
-            sets.notes,
-        )
-        del sets  # its codes are as large as a column, and the core is about to copy the columns
-        self._connect(tree, matched, exposures, covariates, event)
-        unit = "row" if event is not None else "matched set" if len(controls) else "matched pair"
+        self._connect(tree, sets.hand_over(leaves), sets.exposures, sets.covariates, sets.event)
         self._layout = Layout(
             tree,
             outcomes,
-            list(exposures),
-            list(covariates),
+            list(sets.exposures),
+            list(sets.covariates),
             self._core.scale(),
             self._core.set_counts(),
-            unit,
-            list(notes),
+            sets.unit,
+            list(sets.notes),
         )
         return self
 
     def _connect(
         self, tree: Tree, sets: _core.MatchedSets, x: Columns, w: Columns, event: Any = None
     ) -> None:
-        named = ([(str(name), values) for name, values in each.items()] for each in (x, w))
         self._core = _core.TreeModel(
             tree._parents,
             tree._level_codes,
             self._prior[0],
             self._prior[1],
             sets,
-            next(named),
-            next(named),
+            [(str(name), values) for name, values in x.items()],
+            [(str(name), values) for name, values in w.items()],
             () if event is None else event,
             self._standardize,
         )

@@ -26,6 +26,7 @@ MOST_EXPOSURES = 4
 # The groups take these in turn, largest first.
 _COLOURS = ["#1f5f99", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b3294", "#8c510a"]
 _MIXED = "#999999"
+_BESIDE_NODE: dict[str, Any] = {"ha": "right", "fontsize": "x-small", "fontweight": "bold"}
 
 
 class _Dendrogram:
@@ -80,10 +81,16 @@ def _draw_tree(axes: "Axes", shape: _Dendrogram, nodes: pd.DataFrame, colours: A
     marked = np.flatnonzero(selected)
     axes.scatter(shape.depth[marked], shape.height[marked], 20, "black", zorder=3, clip_on=False)
     named = shape.named_nodes(selected)
-    axes.set_yticks(shape.height[named], [plot_text(nodes.index[node])[:30] for node in named])
+    axes.set_yticks(
+        shape.height[named], [plot_text(str(nodes.index[node])[-30:]) for node in named]
+    )
     axes.tick_params(length=0, labelleft=False, labelright=True, labelsize="x-small")
     for label, node in zip(axes.get_yticklabels(), named, strict=True):
         label.set(color=colours[node], fontweight="bold" if selected[node] else "normal")
+    for node in np.setdiff1d(marked, named) if len(marked) <= MOST_NAMES // 2 else ():
+        place = (shape.depth[node], shape.height[node])
+        name = plot_text(nodes.index[node])
+        axes.annotate(name, place, (-3, 3), textcoords="offset points", **_BESIDE_NODE)
     axes.set(xticks=[], ylim=(shape.last.max() + 0.5, -0.5))
     axes.set_xlabel("\N{BLACK CIRCLE} starts a group", fontsize="small")
     axes.spines[:].set_visible(False)

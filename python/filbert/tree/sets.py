@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from filbert._labels import Factor, cross, listing
+from filbert import _core
+from filbert._labels import Codes, Factor, cross, listing
 from filbert._sparse import to_scipy
 from filbert._table import Source, Table
 from filbert.errors import InputError
@@ -15,7 +16,7 @@ from filbert.formula import Expansion
 from filbert.tree.columns import Columns
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sets:
     """The columns have a row for each control, set after set."""
 
@@ -25,6 +26,19 @@ class Sets:
     controls: NDArray[Any] | None = None  # by set; None if all are pairs
     event: NDArray[Any] | None = None  # by row, for unmatched binary outcomes
     notes: tuple[str, ...] = ()
+
+    @property
+    def unit(self) -> str:
+        """What one set is called."""
+        if self.event is not None:
+            return "row"
+        return "matched pair" if self.controls is None else "matched set"
+
+    def hand_over(self, leaves: Codes) -> _core.MatchedSets:
+        """Give the core each set's leaf, and free the codes before it copies the columns."""
+        nodes = leaves[self.outcome.codes]
+        self.outcome = replace(self.outcome, codes=np.empty(0, dtype=np.int32))
+        return _core.MatchedSets(nodes, () if self.controls is None else self.controls)
 
 
 def _named_columns(table: Table, names: Any, argument: str) -> Columns:
