@@ -13,7 +13,7 @@ constexpr double kNearlyNormal = 0.25;
 // The error in the log density, as a root mean square, at which a surrogate is good enough.
 constexpr double kForetold = 0.2;
 constexpr double kRough = 1;
-constexpr int kMostDesignRounds = 5;
+constexpr int kMostDesignRounds = 6;
 constexpr int kCloudPoints = 8192;
 
 // Far enough out that the probes, with weight left for the mode, can have the posterior's variance.
@@ -30,6 +30,31 @@ Sightings sightings_of(const DesignPoints& points) {
       sightings.slopes.push_back({point.theta, point.gradient, 0.5 / (1 + deep * deep)});
   }
   return sightings;
+}
+
+// Probes that fall off a cliff have left a bent ridge, and say little about it. Then the search
+// starts from the mode's own normal, in the coordinates that straighten such ridges.
+Surrogate first_surrogate(const DesignPoints& points, const Frame& pilot) {
+  const Warp full(points.hyper());
+  const double cliff = points.all().front().value - 8 * pilot.size();
+  if (std::ranges::count_if(points.all(),
+                            [&](const DesignPoint& probe) { return probe.value < cliff; }) > 1) {
+    return {full, full.frame_of(pilot), {}, Surrogate::Data::kExact};
+  }
+  return {Warp(pilot.size()), pilot, sightings_of(points), Surrogate::Data::kExact};
+}
+
+// The frame follows the last surrogate's cloud, as far as that cloud has enough points with weight.
+Surrogate refitted(const DesignPoints& points, const Cloud& cloud, const Frame& pilot) {
+  const double doubt = std::min(1.0, 3 * pilot.size() * cloud.weights.squaredNorm());
+  const auto frame_for = [&](const Warp& warp) {
+    const Frame seen = warp.frame_of(cloud);
+    const Frame first = warp.frame_of(pilot);
+    return Frame(seen.centre + doubt * (first.centre - seen.centre),
+                 seen.covariance + doubt * (first.covariance - seen.covariance));
+  };
+  return Surrogate::with_best_warp(Warp(points.hyper()), frame_for, sightings_of(points),
+                                   Surrogate::Data::kExact);
 }
 
 Cloud importance_sample(DesignPoints& points, Surrogate& surrogate, int count, double power) {
@@ -89,13 +114,9 @@ Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, boo
   std::vector<const DesignPoint*> design;
   for (const DesignPoint& point : points.all()) design.push_back(&point);
   Vector log_weights = Vector::Zero(std::ssize(design));
-  const auto fit_surrogate = [&](const auto& spread) {
-    return Surrogate::with_best_warp(
-        adapt ? Warp(points.hyper()) : Warp(frame.size()),
-        [&](const Warp& warp) { return warp.frame_of(spread); }, sightings_of(points),
-        Surrogate::Data::kExact);
-  };
-  Surrogate surrogate = fit_surrogate(frame);
+  Surrogate surrogate =
+      adapt ? first_surrogate(points, frame)
+            : Surrogate(Warp(frame.size()), frame, sightings_of(points), Surrogate::Data::kExact);
   const auto misfit = [&](const DesignPoint& point) {
     return point.value - surrogate.log_density(as_span(point.theta), {});
   };
@@ -113,8 +134,11 @@ Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, boo
       log_weights[k] =
           misfits(0, k) + (1 - power) * surrogate.log_density(as_span(design[k]->theta), {});
     }
-    error = std::sqrt(Cloud(misfits, log_weights).covariance()(0, 0));
-    surrogate = fit_surrogate(surrogate.integrate(kCloudPoints / 4));
+    const Cloud residuals(misfits, log_weights);
+    // A design whose weight lies on a few points has missed the posterior, however well those fit.
+    error =
+        residuals.weights.squaredNorm() > 0.25 ? kRough : std::sqrt(residuals.covariance()(0, 0));
+    surrogate = refitted(points, surrogate.integrate(kCloudPoints / 4), frame);
     if (error < (round == 0 ? kForetold / 2 : kForetold)) break;
   }
 

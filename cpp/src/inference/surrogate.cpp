@@ -182,14 +182,15 @@ void Surrogate::fit(const Sightings& sightings, Data data) {
   coefficients_ = solution.head(terms);
   misfit_ = normal(terms + 1, terms + 1) - solution.dot(normal.col(terms + 1).head(terms + 1));
 
-  // Its height is trusted where a sampler stood, or where the density was evaluated exactly.
+  // Its height is trusted where a sampler stood, or where the exact density is not negligible.
   highest_ = 0;
   double lowest = 0;
   for (const Sightings::Change& change : sightings.changes) {
     locate(as_span(change.to));
     lowest = std::min(lowest, correction());
     if (data == Data::kNoisy) locate(as_span(change.from));
-    highest_ = std::max(highest_, correction());
+    if (data == Data::kNoisy || change.rise > -kDeepFall - 0.5 * size)
+      highest_ = std::max(highest_, correction());
   }
   highest_ += data == Data::kNoisy ? 0.5 : 0.3 + 3.0 / size;
   // Too low a density would hide a region from a sampler.
