@@ -46,7 +46,9 @@ def own_measurements():
         "chains": ours.chains_time,
         "batch": ours.batch_time,
         "tree": ours.tree_time,
-        "factorisation": partial(ours.gradient_time, "lattice"),
+        "tree_rows": partial(ours.tree_time, building=False),
+        "factorisation": ours.factorisation_time,
+        "gradient": partial(ours.gradient_time, "lattice"),
     }.items():
         yield f"filbert/threads/{case}", partial(ours.two_threads, measure)
     yield "filbert/scale/lattice", partial(in_fresh_process, ours.large_lattice)

@@ -70,14 +70,27 @@ def chains_time(threads):
     return {"seconds": median_seconds(fits("nyc", "nuts", threads))}
 
 
-def tree_time(threads, pairs=4_000_000):
+def tree_time(threads, *, building=True, pairs=4_000_000):
     edges, outcome, x, w, _ = reference("simulate_pairs").simulate_pairs(pairs)
 
+    def make_model():
+        return fb.TreeModel(fb.Tree.from_edges(edges), outcome, x, w)
+
+    built = None if building else make_model()
+
     def work(_):
-        model = fb.TreeModel(fb.Tree.from_edges(edges), outcome, x, w)
-        model.fit(seed=1, threads=threads, progress=False).exposure_effects()
+        (built or make_model()).fit(seed=1, threads=threads, progress=False).exposure_effects()
 
     return {"seconds": median_seconds(repeated(work))}
+
+
+def factorisation_time(threads, side=600):
+    """With a Gaussian response, `log_marginal` is one factorisation and its solves."""
+    data, edges = cases.lattice_data(side)
+    with on_threads(threads):
+        model = fb.Model("x ~ 1", data, latent=[fb.icar("cell", fb.Graph.from_edges(edges))])
+        _, *later = repeated(lambda run: model.log_marginal({"cell.sd": 1 / run, "sigma": 1}))
+    return {"seconds": median_seconds(later)}
 
 
 def two_threads(measure):

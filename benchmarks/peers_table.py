@@ -9,7 +9,14 @@ NUTS = dict.fromkeys(
 )
 NESTED = {"scotland": 10, "germany": 10, "nyc": 10, "epilepsy": 10, "insteval": 5, "houses": 5}
 ML = dict.fromkeys(["sleepstudy", "cbpp", "epilepsy", "toenail", "insteval"], 2)
-THREADS = {"chains": 1.8, "batch": 1.8, "tree": 1.8, "factorisation": 1.4}
+THREADS = {
+    "chains": ("four chains on nyc", 1.8),
+    "batch": ("a batch, each gene", 1.8),
+    "tree_rows": ("a tree fit to 4 million pairs", 1.8),
+    "tree": ("the same, and building its model", 1.8),
+    "factorisation": ("a factorisation of 360,000 cells", 1.4),
+    "gradient": ("value and gradient on lattice", 1.4),
+}
 NUTS_MEAN, CALLBACKS, BATCH = 20, 10_000, 4
 SCALE = {"lattice": '`"nested"`, 1 million cells', "crossed": '`"ml"`, 10 million rows'}
 SCALE_SECONDS, SCALE_GIB = 300, 8
@@ -97,10 +104,10 @@ def ml_rows(found):
 
 
 def thread_rows(found):
-    for case, target in THREADS.items():
+    for case, (name, target) in THREADS.items():
         if ours := found.get(f"filbert/threads/{case}"):
             two = {"seconds": ours["two"]}
-            yield by_time("Two threads", case, two, "one thread", ours["one"], target)
+            yield by_time("Two threads", name, two, "one thread", ours["one"], target)
 
 
 def scale_rows(found):
