@@ -36,7 +36,9 @@ void impose_user_priors(const Design::Structure& structure, const DenseCholesky&
   }
   const Matrix transform = Orthonormal::in_place(directions).transform / std::sqrt(size);
   directions /= std::sqrt(size);
-  for (const double pivot : transform.diagonal()) prior.log_determinant -= 2 * std::log(pivot);
+  for (Eigen::Index i = 0; i < transform.rows(); ++i) {
+    prior.log_determinant -= 2 * std::log(transform(i, i));
+  }
 
   Vector move = times(directions, times(Matrix(transform.transpose()), gaps));
   root.backward(move);

@@ -54,7 +54,7 @@ bool DenseCholesky::factorize(const MatrixView& matrix) {
 
 double DenseCholesky::log_determinant() const {
   double sum = 0;
-  for (const double pivot : factor_.matrixLLT().diagonal()) sum += std::log(pivot);
+  for (Eigen::Index i = 0; i < factor_.rows(); ++i) sum += std::log(factor_.matrixLLT()(i, i));
   return 2 * sum;
 }
 
