@@ -14,8 +14,7 @@ namespace {
 constexpr double kShortestTurn = 1.35;
 constexpr double kLongestTurn = 1.95;
 constexpr int kMostNoiseSteps = 48;
-// NUTS steps this short mean a bent ridge, along which one transition does not get far.
-constexpr double kRidgeStep = 0.5;
+
 constexpr std::size_t kMostChanges = 1000;
 constexpr double kNoiseAcceptance = 0.8;
 constexpr double kLocalAcceptance = 0.45;
@@ -85,7 +84,7 @@ void ExactChain::prepare(const Tuning& tuning) {
 // independent of the last. Each is reversible and their order is a palindrome, so the whole is too.
 NutsStats ExactChain::jump() {
   jumps_->transition(*surrogate_, as_span(next_theta_), random_);
-  if (tuning_->theta_step < kRidgeStep) surrogate_->hop(next_theta_, random_);
+  if (tuning_->hops) surrogate_->hop(next_theta_, random_);
   return jumps_->transition(*surrogate_, as_span(next_theta_), random_);
 }
 

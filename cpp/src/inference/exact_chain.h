@@ -20,6 +20,7 @@ struct Tuning {
   double local_step = 1;    // of the short moves of theta
   double noise_step = 1.2;  // the angle of one step in z
   bool local_moves = false;
+  bool hops = false;
   int sweeps = 1;  // for each draw
 };
 

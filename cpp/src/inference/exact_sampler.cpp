@@ -210,6 +210,8 @@ class ExactSampler {
           nuts.transition(tuning_->surrogate, as_span(theta), random_).acceptance_rate));
     }
     tuning_->theta_step = adapter.settled();
+    // Steps this short mean a bent ridge, along which one transition does not get far.
+    tuning_->hops = tuning_->theta_step < 0.5;
   }
 
   // The lowest effective sample size for each draw.
