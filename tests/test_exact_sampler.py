@@ -100,7 +100,9 @@ def test_twelve_hyperparameters_mix():
 
 
 @pytest.mark.parametrize(
-    "options", [{"draws": 30}, {"warmup": 0, "step_size": 1e-3, "max_depth": 1}], ids=str
+    "options",
+    [{"draws": 30}, {"exact": False, "warmup": 0, "step_size": 1e-3, "max_depth": 1}],
+    ids=str,
 )
 def test_chains_that_are_too_short_or_stuck_warn(options):
     with pytest.warns(fb.FitWarning, match=r"R-hat|effective sample size"):

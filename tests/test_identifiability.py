@@ -76,9 +76,7 @@ def test_a_mesh_coarser_than_the_range_is_flagged(method):
         ("poisson", 0.5, np.log(1e7)),
     ],
 )
-def test_extreme_sds_and_counts_are_recovered(family, sd, intercept, method, request):
-    if (family, sd, method) == ("poisson", 8, "ml"):
-        request.applymarker(pytest.mark.xfail(reason="rounding spoils the differenced curvature"))
+def test_extreme_sds_and_counts_are_recovered(family, sd, intercept, method):
     fit = model_for(family, grouped(family, sd=sd, intercept=intercept)).fit(method, seed=1)
     summary = fit.summary()
     assert summary.loc["g.sd", "sd"] < 0.15 + 0.25 * sd

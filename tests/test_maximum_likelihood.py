@@ -59,9 +59,7 @@ def test_a_balanced_layout_has_the_estimates_of_the_analysis_of_variance(reml):
 
 @pytest.mark.parametrize("reml", [False, True])
 @pytest.mark.parametrize("sd", [0.5, 1, 2])
-def test_a_treatment_of_whole_groups_gets_the_t_test_of_their_means(sd, reml, request):
-    if sd < 2 and not reml:
-        request.applymarker(pytest.mark.xfail(reason="the restricted search stops short"))
+def test_a_treatment_of_whole_groups_gets_the_t_test_of_their_means(sd, reml):
     data = grouped("gaussian", GROUPS, ROWS, sd=sd, slope=0).eval("treated = g % 2")
     means = data.groupby("g").mean()
     fit = fb.Model("y ~ treated + (1 | g)", data).fit("ml", reml=reml)
