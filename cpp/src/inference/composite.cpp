@@ -32,13 +32,11 @@ Sightings sightings_of(const DesignPoints& points) {
   return sightings;
 }
 
-// Probes that fall off a cliff have left a bent ridge, and say little about it. Then the search
-// starts from the mode's own normal, in the coordinates that straighten such ridges.
-Surrogate first_surrogate(const DesignPoints& points, const Frame& pilot) {
-  const Warp full(points.hyper());
-  const double cliff = points.all().front().value - 8 * pilot.size();
-  if (std::ranges::count_if(points.all(),
-                            [&](const DesignPoint& probe) { return probe.value < cliff; }) > 1) {
+// Probes that have left a bent ridge say little about it. Then the search starts from the mode's
+// own normal, in the coordinates that straighten such ridges.
+Surrogate first_surrogate(const DesignPoints& points, const Frame& pilot, Outline outline) {
+  if (outline == Outline::kBentRidge) {
+    const Warp full(points.hyper());
     return {full, full.frame_of(pilot), {}, Surrogate::Data::kExact};
   }
   return {Warp(pilot.size()), pilot, sightings_of(points), Surrogate::Data::kExact};
@@ -98,25 +96,33 @@ std::vector<double> calibrate(const std::vector<const DesignPoint*>& points,
 
 }  // namespace
 
-bool probe_axes(DesignPoints& points, const Frame& frame) {
+Outline probe_axes(DesignPoints& points, const Frame& frame) {
   const double radius = probe_radius(frame.size());
   Matrix thetas(frame.size(), 2 * frame.size());
   thetas << radius * frame.axes, -radius * frame.axes;
   thetas.colwise() += frame.centre;
-  const double expected = points.all().front().value - 0.5 * radius * radius;
-  return std::ranges::all_of(points.add(thetas), [&](const DesignPoint* probe) {
-    return std::abs(probe->value - expected) < kNearlyNormal;
-  });
+  const double normal_fall = 0.5 * radius * radius;
+  const std::vector<const DesignPoint*> probes = points.add(thetas);
+  const auto fall = [&](int probe) { return points.all().front().value - probes[probe]->value; };
+  Outline outline = Outline::kNormal;
+  for (int axis = 0; axis < frame.size(); ++axis) {
+    const double up = fall(axis);
+    const double down = fall(axis + frame.size());
+    // Skew makes one side steeper; a ridge that bends away is left on both.
+    if (frame.size() > 1 && std::min(up, down) > 2 * normal_fall) return Outline::kBentRidge;
+    if (std::max(std::abs(up - normal_fall), std::abs(down - normal_fall)) > kNearlyNormal)
+      outline = Outline::kSkewed;
+  }
+  return outline;
 }
 
-Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, bool adapt) {
+Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Outline outline) {
+  const bool adapt = outline != Outline::kNormal;
   const DesignPoint& mode = points.all().front();
   std::vector<const DesignPoint*> design;
   for (const DesignPoint& point : points.all()) design.push_back(&point);
   Vector log_weights = Vector::Zero(std::ssize(design));
-  Surrogate surrogate =
-      adapt ? first_surrogate(points, frame)
-            : Surrogate(Warp(frame.size()), frame, sightings_of(points), Surrogate::Data::kExact);
+  Surrogate surrogate = first_surrogate(points, frame, outline);
   const auto misfit = [&](const DesignPoint& point) {
     return point.value - surrogate.log_density(as_span(point.theta), {});
   };

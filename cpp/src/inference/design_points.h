@@ -61,11 +61,12 @@ struct Integration {
 // For one or two hyperparameters: a grid that grows for as long as the density matters.
 Integration integrate_on_grid(DesignPoints& points, const Frame& frame);
 
-// Evaluates a point on either side of the mode along each axis. True if the posterior is close to
-// normal there.
-bool probe_axes(DesignPoints& points, const Frame& frame);
-// From those points and a surrogate fitted to them. If `adapt`, it adds points drawn from the
-// surrogate and refits it, until it foretells their values.
-Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, bool adapt);
+enum class Outline { kNormal, kSkewed, kBentRidge };
+
+// Evaluates a point on either side of the mode along each axis.
+Outline probe_axes(DesignPoints& points, const Frame& frame);
+// From those points and a surrogate fitted to them. Unless the outline is normal, it adds points
+// drawn from the surrogate and refits it, until it foretells their values.
+Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Outline outline);
 
 }  // namespace filbert

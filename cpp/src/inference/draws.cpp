@@ -115,9 +115,10 @@ Draws make_draws(const Model& model, const Fit& fit, const FitOptions& options) 
     if (fit.method == Method::kMl)
       laplace.treat_coefficients(held ? Treatment::kAdjusted : Treatment::kRestricted);
     Vector x(structure.size());
+    const Vector working = structure.to_working(as_const_vector(approximation.coefficients));
+    laplace.finder.hold_coefficients(working);
     if (std::ssize(approximation.latent) == structure.latent_size()) {
-      x << as_const_vector(approximation.latent),
-          structure.to_working(as_const_vector(approximation.coefficients));
+      x << as_const_vector(approximation.latent), working;
       laplace.finder.start_from(x);
     }
     if (!std::isfinite(laplace.log_marginal(as_span(points.col(point)))))

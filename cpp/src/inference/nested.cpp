@@ -10,6 +10,7 @@ namespace filbert {
 namespace {
 
 constexpr int kMostGridDimensions = 2;
+constexpr int kCheap = 600;  // as DesignPoints::affordable counts
 constexpr int kThetaSamples = 4000;
 constexpr double kNegligibleWeight = 1e-5;
 
@@ -53,10 +54,13 @@ Integration integrate(DesignPoints& points, const Frame& frame) {
     const DesignPoint& only = points.all().front();
     return {Cloud(Matrix(0, 1), Vector::Constant(1, only.value)), {&only}, {1.0}};
   }
-  const bool normal = probe_axes(points, frame);
-  return normal || frame.size() > kMostGridDimensions
-             ? integrate_by_surrogate(points, frame, !normal)
-             : integrate_on_grid(points, frame);
+  Outline outline = probe_axes(points, frame);
+  // With little data a long tail can lie beyond the probes, and looking for it costs little.
+  if (outline == Outline::kNormal && points.affordable() > kCheap) outline = Outline::kSkewed;
+  // A grid would step over a narrow ridge where it bends.
+  if (outline == Outline::kSkewed && frame.size() <= kMostGridDimensions)
+    return integrate_on_grid(points, frame);
+  return integrate_by_surrogate(points, frame, outline);
 }
 
 }  // namespace
