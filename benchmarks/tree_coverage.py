@@ -3,8 +3,8 @@
     python benchmarks/tree_coverage.py [data sets, 200] [names of scenarios]
 
 The tree is that of circulatory diagnoses: 553 outcomes, in 5 true groups unless the scenario says
-otherwise. Beside the default intervals it reports the variational ones, a conditional logistic
-regression for each outcome (where an estimate exists), and one regression for all.
+otherwise. Beside the default intervals it reports the variational ones and, on every fifth data set,
+a conditional logistic regression for each outcome (where an estimate exists) and one for all.
 """
 
 import sys
@@ -77,12 +77,14 @@ def trial(tree, effects, ancestors, seed, sets, size=1, scatter=0, **design):
     table = fit.exposure_effects().unstack().loc[beta.index]
     differences, k = z[:, :1] - z[:, 1:], beta.shape[1]
     scale = np.sqrt(np.mean(differences[..., :k] ** 2, axis=(0, 1)))
-    for method, (mean, sd) in {
+    estimates = {
         "filbert": (table["mean"].to_numpy(), table["sd"].to_numpy()),
         "variational": variational_effects(fit, ancestors, scale),
-        "separate": regressions(leaf, len(beta), differences, k),
-        "pooled": regressions(np.zeros_like(leaf), 1, differences, k),
-    }.items():
+    }
+    if seed % 5 == 0:
+        estimates["separate"] = regressions(leaf, len(beta), differences, k)
+        estimates["pooled"] = regressions(np.zeros_like(leaf), 1, differences, k)
+    for method, (mean, sd) in estimates.items():
         error, margin = np.broadcast_arrays(mean - beta.to_numpy(), 1.959964 * sd)
         exists = np.isfinite(error)
         yield {
