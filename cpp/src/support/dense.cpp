@@ -101,7 +101,7 @@ Matrix DenseCholesky::inverse() const {
 }
 
 Spectrum::Spectrum(const MatrixView& symmetric) {
-  if (symmetric.size() == 0) return;
+  if (symmetric.rows() < 1) return;
   const Eigen::SelfAdjointEigenSolver<Matrix> solver(symmetric);
   values = solver.eigenvalues();
   vectors = solver.eigenvectors();
