@@ -3,14 +3,29 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <new>
 #include <utility>
 #include <vector>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #include "sparse/numeric.h"
 
 namespace filbert {
 namespace {
+
+// The kernels jump about a large factor, and with small pages they wait for address translation.
+void ask_for_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
+#ifdef __linux__
+  constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
+    madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);  // a refusal costs only speed
+  }
+#endif
+}
 
 // Values that start on a cache line, and that are neither allocated nor touched until needed.
 class AlignedValues {
@@ -18,6 +33,7 @@ class AlignedValues {
   std::span<double> first(std::int64_t count) {
     if (count > capacity_) {
       values_.reset(static_cast<double*>(::operator new(count * sizeof(double), kCacheLine)));
+      ask_for_huge_pages(values_.get(), count * sizeof(double));
       capacity_ = count;
     }
     return {values_.get(), static_cast<std::size_t>(count)};
