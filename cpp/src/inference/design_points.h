@@ -34,6 +34,7 @@ class DesignPoints {
   std::vector<const DesignPoint*> add(const Matrix& thetas);
   // How many evaluations take about a tenth of a second.
   [[nodiscard]] int affordable() const;
+  [[nodiscard]] bool heavy() const { return job_.heavy(); }
   [[nodiscard]] const Hyperparameters& hyper() const { return job_.problem.hyper; }
   [[nodiscard]] const std::deque<DesignPoint>& all() const { return points_; }
 

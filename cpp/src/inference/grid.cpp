@@ -18,6 +18,7 @@ constexpr std::array kSpacing{0.0, 0.6, 1.0};
 constexpr std::array kDeepest{0.0, 8.0, 6.0};
 constexpr std::array kPointsInCell{0, 64, 55};
 constexpr std::size_t kMostNodes = 300;
+constexpr double kAgreement = 0.02;
 
 using Node = std::array<int, 2>;  // the second index stays 0 in one dimension
 
@@ -26,21 +27,21 @@ class Grid {
   Grid(const Frame& frame, double spacing) : frame_(frame), spacing_(spacing) {}
 
   // False if it needs too many nodes.
-  bool grow(DesignPoints& points) {
+  bool grow(DesignPoints& points, std::size_t most_nodes) {
     nodes_[{0, 0}] = &points.all().front();
     double highest = points.all().front().value;
     for (;;) {
       std::set<Node> frontier;
       for (const auto& [node, point] : nodes_) {
-        for (int side = 0;
-             side < 2 * frame_.size() && point->value > highest - kDeepest[frame_.size()]; ++side) {
+        if (nearby_height(*point) < highest - kDeepest[frame_.size()]) continue;
+        for (int side = 0; side < 2 * frame_.size(); ++side) {
           Node next = node;
           next[side / 2] += side % 2 == 0 ? -1 : 1;
           if (!nodes_.contains(next)) frontier.insert(next);
         }
       }
       if (frontier.empty()) return true;
-      if (nodes_.size() + frontier.size() > kMostNodes) return false;
+      if (nodes_.size() + frontier.size() > most_nodes) return false;
 
       std::vector<Node> ring(frontier.begin(), frontier.end());
       std::ranges::stable_sort(ring, {},
@@ -53,6 +54,15 @@ class Grid {
       }
     }
   }
+
+  // The log of the evidence by the trapezoid rule.
+  [[nodiscard]] double log_mass() const {
+    std::vector<double> values;
+    for (const auto& [node, point] : nodes_) values.push_back(point->value);
+    return log_sum_exp(values) + frame_.log_volume + frame_.size() * std::log(spacing_);
+  }
+
+  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
 
   [[nodiscard]] Integration integrate() const {
     const int count = kPointsInCell[frame_.size()];
@@ -93,6 +103,13 @@ class Grid {
     return result;
   }
 
+  // A narrow ridge can pass between nodes that are all low, but their slopes show it.
+  [[nodiscard]] double nearby_height(const DesignPoint& point) const {
+    const double steepest =
+        spacing_ * times(Matrix(frame_.axes.transpose()), point.gradient).lpNorm<Eigen::Infinity>();
+    return point.value + (frame_.size() > 1 ? std::min(0.25 * steepest, 8.0) : 0);
+  }
+
   // Of the cell whose lowest corner is `node`; null where the density is unknown or zero.
   [[nodiscard]] Corners corners_of(const Node& node) const {
     Corners corners{};
@@ -131,10 +148,21 @@ class Grid {
 Integration integrate_on_grid(DesignPoints& points, const Frame& frame) {
   // The curvature at the mode can make a long plateau look narrow; then the grid starts again,
   // coarser.
-  for (double spacing = kSpacing[frame.size()];; spacing *= 2) {
-    Grid grid(frame, spacing);
-    if (grid.grow(points) || spacing > 100) return grid.integrate();
+  double spacing = kSpacing[frame.size()];
+  std::optional<Grid> grid;
+  while (!grid.emplace(frame, spacing).grow(points, kMostNodes) && spacing < 100) spacing *= 2;
+  Integration result = grid->integrate();
+
+  // Where the nodes and their interpolation disagree, the density has detail finer than the grid.
+  const std::size_t most =
+      std::max<std::size_t>(kMostNodes, 2 * static_cast<std::size_t>(points.affordable()));
+  while (std::abs(result.cloud.log_mass - grid->log_mass()) > kAgreement &&
+         (grid->size() << frame.size()) < most) {
+    spacing /= 2;
+    if (!grid.emplace(frame, spacing).grow(points, 2 * most)) break;
+    result = grid->integrate();
   }
+  return result;
 }
 
 }  // namespace filbert
