@@ -3,8 +3,8 @@
     python benchmarks/tree_coverage.py [data sets, 200] [names of scenarios]
 
 The tree is that of circulatory diagnoses: 553 outcomes, in 5 true groups unless the scenario says
-otherwise. Beside the default intervals it reports the variational ones and, on every fifth data set,
-a conditional logistic regression for each outcome (where an estimate exists) and one for all.
+otherwise. Beside the default intervals it reports the variational ones and, on every fifth data
+set, a conditional logistic regression for each outcome (where an estimate exists) and one for all.
 """
 
 import sys
@@ -46,6 +46,8 @@ def regressions(group, count, differences, exposures):
             covariance = np.linalg.inv(curvature + 1e-12 * np.eye(columns))
             step = covariance @ average.sum(axis=0)
             coefficients += step
+            if np.trace(covariance) > 1e8:  # separated: the curvature has vanished
+                break
             if np.abs(step).max() < 1e-4:
                 mean[k], sd[k] = coefficients[:exposures], np.sqrt(np.diag(covariance))[:exposures]
                 break
