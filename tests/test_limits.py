@@ -104,7 +104,7 @@ def refusal(call):
         try:
             call()
         except Exception as error:
-            errors.put(error)
+            errors.put(error.with_traceback(None))  # once Dask is loaded, tracebacks pickle too
 
     child = context.Process(target=confined)
     child.start()
