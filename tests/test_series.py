@@ -169,3 +169,11 @@ def test_odd_times_give_a_finite_density_or_an_input_error(seed):
 def test_wrong_options_are_refused(make, message):
     with pytest.raises(fb.InputError, match=message):
         gaussian_model({"y": Y, "t": STEPS}, make())
+
+
+@pytest.mark.parametrize("method", ["mode", "ml"])
+def test_a_curve_with_many_cycles_is_not_taken_for_noise(method):
+    t = np.arange(20_000)
+    y = np.sin(2 * np.pi * t / 24) + np.random.default_rng(0).normal(0, 0.3, len(t))
+    fit = fb.Model("y ~ 1", {"t": t, "y": y}, latent=[fb.rw2("t")]).fit(method)
+    assert fit.summary().loc["sigma", "mean"] == pytest.approx(0.3, abs=0.03)

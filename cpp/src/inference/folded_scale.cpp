@@ -39,12 +39,16 @@ FoldedScale::FoldedScale(const Hyperparameters& hyper) {
   }
 }
 
-Vector FoldedScale::initial() const {
-  Vector t(std::ssize(axes_));
+Vector FoldedScale::coordinates(std::span<const double> theta) const {
+  Vector t = as_const_vector(theta);
   for (int k = 0; k < t.size(); ++k) {
     const Axis& axis = axes_[k];
-    t[k] = axis.shape == Shape::kPlain ? axis.start : kHalfLineStart;
-    if (axis.shape == Shape::kInterval) t[k] = std::asin(std::sqrt(logistic(axis.start)));
+    if (axis.shape == Shape::kHalfLine) {
+      t[k] = std::asinh(std::sinh(kHalfLineStart) *
+                        std::exp((theta[k] - axis.start) / (2 * axis.power)));
+    } else if (axis.shape == Shape::kInterval) {
+      t[k] = std::asin(std::sqrt(logistic(theta[k])));
+    }
   }
   return t;
 }

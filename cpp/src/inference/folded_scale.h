@@ -15,13 +15,14 @@ class FoldedScale {
  public:
   explicit FoldedScale(const Hyperparameters& hyper);
 
-  [[nodiscard]] Vector initial() const;
-  [[nodiscard]] Vector reach() const;  // the longest sensible step along each axis
+  [[nodiscard]] Vector coordinates(
+      std::span<const double> theta) const;  // for a theta off the folds
+  [[nodiscard]] Vector reach() const;        // the longest sensible step along each axis
   // These read the first elements of `t`, one for each element of theta.
   [[nodiscard]] Vector theta(const Vector& t) const;
   [[nodiscard]] Vector slopes(const Vector& t) const;  // d theta / d t
 
-  // Reflects t onto the side of each fold where `initial` is, and returns the sign of each
+  // Reflects t onto the side of each fold that `coordinates` uses, and returns the sign of each
   // reflection.
   Vector unfold(Vector& t) const;
   // Like `theta`, for an unfolded t: beyond a fold it stays on the boundary.

@@ -164,6 +164,21 @@ class Search {
   bool evaluated_at_best_ = false;
 };
 
+Maximum climb_and_confirm(const Objective& objective, Maximum start, const SearchOptions& options) {
+  // Rounding error can stop the search short of its tolerance; this close, that does no harm.
+  constexpr double kCloseEnough = 0.05;
+  Search search(objective, std::move(start), options);
+  bool converged = false;
+  for (int round = 0; round < kMostRounds && !converged; ++round) {
+    const double before = search.value();
+    search.climb();
+    converged = search.confirm();
+    if (round > 0 && search.value() < before + 1e-5) break;
+  }
+  search.set_converged(converged || search.distance() < kCloseEnough);
+  return search.finish();
+}
+
 }  // namespace
 
 Matrix Maximum::covariance() const {
@@ -180,18 +195,19 @@ Maximum climb(const Objective& objective, Maximum start, const SearchOptions& op
 }
 
 Maximum maximise(const Objective& objective, Maximum start, const SearchOptions& options) {
-  // Rounding error can stop the search short of its tolerance; this close, that does no harm.
-  constexpr double kCloseEnough = 0.05;
-  Search search(objective, std::move(start), options);
-  bool converged = false;
-  for (int round = 0; round < kMostRounds && !converged; ++round) {
-    const double before = search.value();
-    search.climb();
-    converged = search.confirm();
-    if (round > 0 && search.value() < before + 1e-5) break;
+  Maximum found = climb_and_confirm(objective, start, options);
+  const auto rival = options.rival_start ? options.rival_start(found.point) : std::nullopt;
+  if (!rival) return found;
+  Vector gradient(rival->size());
+  if (std::isfinite(objective(*rival, gradient))) {
+    start.point = *rival;
+    SearchOptions loose = options;
+    loose.tolerance = 0.2;
+    const Maximum other = climb(objective, std::move(start), loose);
+    if (other.value > found.value + 0.1) return climb_and_confirm(objective, other, options);
   }
-  search.set_converged(converged || search.distance() < kCloseEnough);
-  return search.finish();
+  objective(found.point, gradient);
+  return found;
 }
 
 }  // namespace filbert

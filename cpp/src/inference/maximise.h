@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "support/dense.h"
 
@@ -27,6 +28,8 @@ struct SearchOptions {
   // Called while the curvature is measured, just after an evaluation: first at the maximum, with
   // axis -1, and then a step along each axis. So others can take differences at no cost.
   std::function<void(int axis, double step)> observe;
+  // Given a maximum, may name a point from which a higher one could be reached.
+  std::function<std::optional<Vector>(const Vector& found)> rival_start;
 };
 
 // Quasi-Newton (BFGS) steps from `start.point`, guessing `start.curvature`. Throws FitError if the

@@ -64,9 +64,17 @@ class LikelihoodFit {
     return options;
   }
 
+  [[nodiscard]] SearchOptions with_rival_start(SearchOptions options) const {
+    options.rival_start = [this](const Vector& found) {
+      const auto theta = start_with_little_noise(job_.problem, scale_.theta(found));
+      return theta ? std::optional(scale_.coordinates(as_span(*theta))) : std::nullopt;
+    };
+    return options;
+  }
+
   [[nodiscard]] Maximum first_guess() const {
     Maximum start;
-    start.point = scale_.initial();
+    start.point = scale_.coordinates(job_.problem.hyper.initial());
     start.curvature = guess_information(job_.problem)
                           .cwiseProduct(scale_.slopes(start.point).cwiseAbs2())
                           .asDiagonal();
@@ -87,7 +95,7 @@ class LikelihoodFit {
   Maximum maximise_full() {
     job_.laplace.treat_coefficients(Treatment::kProfiled);
     SearchOptions options = search_options(hypers_);
-    if (quadratic_) return maximise(objective_, first_guess(), options);
+    if (quadratic_) return maximise(objective_, first_guess(), with_rival_start(options));
 
     // Coefficients at the joint mode are nearly right, and leave far fewer dimensions to search.
     options.tolerance = 0.5;
@@ -125,7 +133,7 @@ class LikelihoodFit {
         slopes[axis] = (conditional_covariance() - centre) / step;
       }
     };
-    Maximum best = maximise(objective_, start, options);
+    Maximum best = maximise(objective_, start, is_result ? with_rival_start(options) : options);
 
     SmallSample& small = job_.fit.small_sample;
     small.covariance = to_std(reported(conditional_covariance()));

@@ -35,10 +35,9 @@ Vector guess_information(const Problem& problem) {
   const Design::Structure& structure = problem.structure;
   const double rows = problem.observed.total_weight;
   Vector information(problem.hyper.size());
-  for (int k = 0, term = 0; k < information.size(); ++k) {
+  for (int k = 0; k < information.size(); ++k) {
     const int parameter = problem.hyper.free()[k];
-    while (term < structure.term_count() && parameter >= structure.offsets[term + 1].parameters)
-      ++term;
+    const int term = structure.term_of(parameter);
     const Parameter& declared = problem.hyper.all()[parameter];
     double count = rows;
     if (term < structure.term_count()) {
@@ -52,6 +51,25 @@ Vector guess_information(const Problem& problem) {
   return information;
 }
 
+std::optional<Vector> start_with_little_noise(const Problem& problem, const Vector& found) {
+  const Design::Structure& structure = problem.structure;
+  Vector start = as_const_vector(problem.hyper.initial());
+  bool shrunk = false;
+  bool has_noise = false;
+  for (int k = 0; k < start.size(); ++k) {
+    const int parameter = problem.hyper.free()[k];
+    if (problem.hyper.all()[parameter].unit == Parameter::Unit::kAbsolute) continue;
+    if (const int term = structure.term_of(parameter); term < structure.term_count()) {
+      shrunk = shrunk || (!structure.layout(term).exchangeable && found[k] < start[k] - 0.5);
+      start[k] += 1;
+    } else {
+      has_noise = true;
+      start[k] = std::min(start[k], found[k]) - 2.5;
+    }
+  }
+  return shrunk && has_noise ? std::optional(start) : std::nullopt;
+}
+
 Maximum run_pilot(Job& job, double tolerance, LaplaceCheck* check) {
   job.progress.begin("Finding the mode");
   const Objective objective = [&](const Vector& theta, Vector& gradient) {
@@ -63,6 +81,9 @@ Maximum run_pilot(Job& job, double tolerance, LaplaceCheck* check) {
   start.curvature = guess_information(job.problem).asDiagonal();
   SearchOptions options;
   options.tolerance = tolerance;
+  options.rival_start = [&](const Vector& found) {
+    return start_with_little_noise(job.problem, found);
+  };
   options.reach = Vector::Constant(start.point.size(), 1.5);
   if (check != nullptr)
     options.observe = [&](int axis, double step) { check->observe(axis, step); };

@@ -29,9 +29,9 @@ double covariate_size(const ModelTerm& term, int component, const Observed& obse
 
 std::vector<Parameter> in_data_units(const Design::Structure& structure, const Observed& observed) {
   std::vector<Parameter> parameters = structure.parameters;
-  for (int k = 0, term = 0; k < std::ssize(parameters); ++k) {
+  for (int k = 0; k < std::ssize(parameters); ++k) {
     Parameter& parameter = parameters[k];
-    while (term < structure.term_count() && k >= structure.offsets[term + 1].parameters) ++term;
+    const int term = structure.term_of(k);
     if (parameter.unit == Parameter::Unit::kAbsolute) continue;
     double unit = observed.scale;
     if (parameter.unit == Parameter::Unit::kEffect && term < structure.term_count()) {

@@ -129,13 +129,11 @@ void Design::Structure::sort_priors() {
     }
   };
   for (const std::string& name : coefficient_names) claim(name, "a coefficient");
-  for (int term = 0, k = 0; term <= term_count(); ++term) {
-    const bool of_family = term == term_count();
-    const int end = of_family ? static_cast<int>(parameters.size()) : offsets[term + 1].parameters;
-    for (; k < end; ++k) {
-      claim(parameter_names[k], of_family ? text("the ", spec.family->traits().name, " family")
-                                          : text("the term '", spec.terms[term].name, "'"));
-    }
+  for (int k = 0; k < std::ssize(parameters); ++k) {
+    const int term = term_of(k);
+    claim(parameter_names[k], term == term_count()
+                                  ? text("the ", spec.family->traits().name, " family")
+                                  : text("the term '", spec.terms[term].name, "'"));
   }
 
   std::vector<std::string> keys = Hyperparameters::prior_keys(parameters);

@@ -34,6 +34,13 @@ struct Design::Structure {
   [[nodiscard]] int term_count() const { return static_cast<int>(spec.terms.size()); }
   [[nodiscard]] const TermLayout& layout(int term) const { return spec.terms[term].term->layout(); }
 
+  // The term that a parameter belongs to, or term_count() for the family's.
+  [[nodiscard]] int term_of(int parameter) const {
+    int term = 0;
+    while (term < term_count() && parameter >= offsets[term + 1].parameters) ++term;
+    return term;
+  }
+
   // result += A x, and result = A' by_row.
   void add_product(std::span<const double> x, std::span<double> result, int threads) const;
   void transposed_product(std::span<const double> by_row, std::span<double> result) const;
