@@ -30,17 +30,6 @@ int affinity_cores() {
   return static_cast<int>(std::thread::hardware_concurrency());
 }
 
-// The container's share of processor time in cores (cgroup v2, then v1), or 0 if it has no limit.
-int quota_cores() {
-  double quota = 0;
-  double period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period)) : 0;
-}
-
 #ifdef _OPENMP
 // GNU OpenMP hangs in a forked child unless its threads were released before the fork.
 void survive_forks() {
@@ -53,11 +42,21 @@ void survive_forks() {
 
 }  // namespace
 
+int quota_cores(const std::string& cgroup) {
+  double quota = 0;
+  double period = 0;
+  if (!(std::ifstream(cgroup + "/cpu.max") >> quota >> period)) {
+    std::ifstream(cgroup + "/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream(cgroup + "/cpu/cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period)) : 0;
+}
+
 int available_threads() {
   const char* variable = std::getenv("OMP_NUM_THREADS");
   const int asked = variable == nullptr ? 0 : static_cast<int>(std::strtol(variable, nullptr, 10));
   int threads = std::max(1, affinity_cores());
-  for (const int limit : {quota_cores(), asked}) {
+  for (const int limit : {quota_cores("/sys/fs/cgroup"), asked}) {
     if (limit > 0) threads = std::min(threads, limit);
   }
   return threads;
