@@ -16,7 +16,8 @@ void for_each_product(Block out, const Left& left, Block b, const Finish& finish
       for (int i = 0; i < out.rows; ++i) {
         std::array<LaneSum, kVectors> sums{};
         for (int k = 0; k < b.rows; ++k) {
-          for (int v = 0; v < kVectors; ++v) sums[v] += left(i, k) * lanes(&b(k, j + v * kLanes));
+          for (int v = 0; v < kVectors; ++v)
+            sums[v] += left(i, k) * lanes(&b(k, j + v * kLanes)).all;
         }
         for (int v = 0; v < kVectors; ++v) finish(lanes(&out(i, j + v * kLanes)), sums[v]);
       }
@@ -32,13 +33,13 @@ void for_each_product(Block out, const Left& left, Block b, const Finish& finish
 void multiply(const Block& out, const Block& a, const Block& b) {
   for_each_product(
       out, [a](int i, int k) { return a(i, k); }, b,
-      [](Lanes& value, const LaneSum& sum) { value = sum; });
+      [](Lanes& value, const LaneSum& sum) { value.all = sum; });
 }
 
 void add_cross_product(const Block& out, const Block& a, const Block& b, double scale) {
   for_each_product(
       out, [a](int i, int k) { return a(k, i); }, b,
-      [scale](Lanes& value, const LaneSum& sum) { value += scale * sum; });
+      [scale](Lanes& value, const LaneSum& sum) { value.all += scale * sum; });
 }
 
 // Gauss-Jordan elimination, with each finished column of the inverse in place of the cleared one.

@@ -12,9 +12,13 @@
 namespace filbert::tree {
 
 inline constexpr int kLanes = 4;
-// Neighbouring doubles in memory, at any alignment; and as many in a register.
-using Lanes [[gnu::vector_size(kLanes * sizeof(double)), gnu::aligned(8), gnu::may_alias]] = double;
+// Neighbouring doubles in a register.
 using LaneSum [[gnu::vector_size(kLanes * sizeof(double))]] = double;
+// As many in memory, at any alignment. Clang would forget a lowered alignment on a reference to the
+// vector type itself.
+struct [[gnu::packed, gnu::may_alias]] Lanes {
+  LaneSum all;
+};
 
 constexpr int padded(int columns) { return (columns + kLanes - 1) / kLanes * kLanes; }
 inline Lanes& lanes(void* first) { return *static_cast<Lanes*>(first); }
@@ -95,17 +99,19 @@ void for_each_vector(const Block& out, const Update& update) {
 }
 
 inline void set_zero(const Block& out) {
-  for_each_vector(out, [](Lanes& value, int, int) { value = Lanes{}; });
+  for_each_vector(out, [](Lanes& value, int, int) { value.all = LaneSum{}; });
 }
 
 // out = scale * a
 inline void assign(const Block& out, Block a, double scale = 1) {
-  for_each_vector(out, [=](Lanes& value, int i, int j) { value = scale * lanes(&a(i, j)); });
+  for_each_vector(out,
+                  [=](Lanes& value, int i, int j) { value.all = scale * lanes(&a(i, j)).all; });
 }
 
 // out += scale * a
 inline void add(const Block& out, Block a, double scale = 1) {
-  for_each_vector(out, [=](Lanes& value, int i, int j) { value += scale * lanes(&a(i, j)); });
+  for_each_vector(out,
+                  [=](Lanes& value, int i, int j) { value.all += scale * lanes(&a(i, j)).all; });
 }
 
 inline void add_to_diagonal(const Block& out, double amount) {
@@ -119,10 +125,10 @@ void add_cross_product(const Block& out, const Block& a, const Block& b, double 
 
 // Steps of elimination, on the columns of one row that come before `end`.
 inline void subtract_row(double* row, double factor, double* other, int first, int end) {
-  for (int j = first; j < end; j += kLanes) lanes(row + j) -= factor * lanes(other + j);
+  for (int j = first; j < end; j += kLanes) lanes(row + j).all -= factor * lanes(other + j).all;
 }
 inline void scale_row(double* row, double factor, int end) {
-  for (int j = 0; j < end; j += kLanes) lanes(row + j) *= factor;
+  for (int j = 0; j < end; j += kLanes) lanes(row + j).all *= factor;
 }
 
 inline double dot(const double* x, const double* y, int size) {

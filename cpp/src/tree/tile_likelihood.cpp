@@ -13,7 +13,7 @@ double lane_total(const LaneSum& value) { return (value[0] + value[1]) + (value[
 
 double sum_of_products(double* x, double* y, int size) {
   LaneSum sum{};
-  for (int j = 0; j < size; j += kLanes) sum += lanes(x + j) * lanes(y + j);
+  for (int j = 0; j < size; j += kLanes) sum += lanes(x + j).all * lanes(y + j).all;
   return lane_total(sum);
 }
 
@@ -25,7 +25,7 @@ void add_lower_gram(const Block& out, const Block& a, const Block& b) {
       const std::array<double*, kLanes> rows{row(0), row(1), row(2), row(3)};
       std::array<LaneSum, kLanes> sums{};
       for (int j = 0; j < a.columns; j += kLanes) {
-        for (int r = 0; r < kLanes; ++r) sums[r] += lanes(&a(i, j)) * lanes(rows[r] + j);
+        for (int r = 0; r < kLanes; ++r) sums[r] += lanes(&a(i, j)).all * lanes(rows[r] + j).all;
       }
       for (int r = 0; r < kLanes; ++r) out(i, k + r) += lane_total(sums[r]);
     }
@@ -63,13 +63,13 @@ void TileLikelihood::predict_variance(const Block& z, Values& out) const {
   for (int j = 0; j < z.columns; j += kLanes) {
     LaneSum sum{};
     for (int i = 0; i < z.rows; ++i) {
-      LaneSum half = 0.5 * covariance(i, i) * lanes(&z(i, j));
+      LaneSum half = 0.5 * covariance(i, i) * lanes(&z(i, j)).all;
       for (int k = i < shape_.exposures ? 0 : shape_.exposures; k < i; ++k) {
-        half += covariance(i, k) * lanes(&z(k, j));
+        half += covariance(i, k) * lanes(&z(k, j)).all;
       }
-      sum += half * lanes(&z(i, j));
+      sum += half * lanes(&z(i, j)).all;
     }
-    lanes(&out[j]) = 2 * sum;
+    lanes(&out[j]).all = 2 * sum;
   }
 }
 
@@ -77,7 +77,7 @@ void TileLikelihood::predict_variance(const Block& z, Values& out) const {
 void TileLikelihood::add_outer(const Block& out, const Block& z, Values& weights) const {
   const Block weighted = weighted_.part(0, 0, z.rows, z.columns);
   for_each_vector(weighted, [z, &weights](Lanes& value, int i, int j) {
-    value = lanes(&weights[j]) * lanes(&z(i, j));
+    value.all = lanes(&weights[j]).all * lanes(&z(i, j)).all;
   });
   add_lower_gram(out, weighted, z);
 }
