@@ -3,7 +3,6 @@
 
 #include "inference/design_points.h"
 #include "inference/surrogate.h"
-#include "support/special.h"
 
 namespace filbert {
 namespace {

@@ -180,18 +180,18 @@ class ExactSampler {
 
   void refit() {
     if (hypers() == 0) return;
+    const Warp none(hypers());
     // Warped coordinates take their spread from the draws, with a little of theta's own for safety.
     const auto frame_for = [&](const Warp& warp) {
-      const Frame seen = warp.frame_of(*draws_);
       const Frame& own = tuning_->frame;
-      if (warp == Warp(hypers())) return own;
+      if (warp == none) return own;
+      const Frame seen = warp.frame_of(*draws_);
       const double doubt = 1 / (1 + 0.1 * static_cast<double>(draws_->points.cols()) / hypers());
       return Frame(
           seen.centre,
           seen.covariance +
               doubt * doubt * Matrix(warp.frame_of(own).covariance.diagonal().asDiagonal()));
     };
-    const Warp none(hypers());
     tuning_->surrogate =
         tries_warps_ ? Surrogate::with_best_warp(Warp(job_.problem.hyper), frame_for, sightings_,
                                                  Surrogate::Data::kNoisy)
