@@ -137,3 +137,16 @@ def test_intervals_cover_under_strong_confounding():
         table, truth = quick_fit(study.pairs()).exposure_effects(), study.beta.to_numpy().ravel()
         covered.append((table.lower < truth) & (truth < table.upper))
     assert 0.92 < np.mean(covered) < 0.995
+
+
+@pytest.mark.parametrize("effects", [(0, 8, 12), (0, -8, 12)])
+def test_very_strong_effects_in_few_pairs_are_not_shrunk_away(effects):
+    codes = np.array([f"r.{block}.{code}" for block in "abc" for code in range(5)])
+    truth = np.repeat(effects, 5)
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        outcome, x = rng.integers(15, size=300), rng.normal(size=300)
+        x *= np.where(rng.random(300) < special.expit(truth[outcome] * x), 1, -1)
+        model = fb.TreeModel(fb.Tree.from_paths(codes), codes[outcome], x[:, None])
+        found = model.fit(seed=1).exposure_effects().loc[codes]
+        np.testing.assert_array_less(abs(found["mean"] - truth), 3.5 * found["sd"])

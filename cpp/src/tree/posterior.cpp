@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "filbert/memory.h"
+#include "tree/expansion.h"
 #include "tree/grouping_chain.h"
 #include "tree/variational.h"
 
@@ -13,6 +14,9 @@ namespace filbert::tree {
 namespace {
 
 constexpr int kChains = 4;
+// Of the expansion. Strong effects in few rows are far from quadratic, and take the most.
+constexpr int kFewestMoves = 2;
+constexpr int kMostMoves = 12;
 constexpr std::uint64_t kFirstChainStream = std::uint64_t{1} << 32U;  // after those of the restarts
 
 Moments pooled_moments(const Problem& problem, const std::deque<GroupingChain>& chains) {
@@ -49,10 +53,10 @@ Centre average_groupings(const Problem& problem, const TreeOptions& options, con
   const int warmup = std::clamp(rounds / 8, 10, 50);  // before each move of the expansion
   const int draws = kChains * rounds;
   require_memory(2.0 * draws * (problem.tree.size() / 8.0 + 1), "The sample of groupings");
-  job.progress.begin("Averaging over groupings", draws + 2 * kChains * warmup);
+  job.progress.begin("Warming up");
 
-  RowSums sums = pass_over_rows(problem, coefficients_of(problem, fit.variational, false), job);
-  const VariancePrior prior(problem, sums);
+  Expansion expansion(problem, coefficients_of(problem, fit.variational, false), job);
+  const VariancePrior prior(problem, expansion.sums());
   Variances start{fit.variational.tau, fit.variational.omega};
   if (options.update_hyper) start = prior.lifted(start);
   std::deque<GroupingChain> chains;
@@ -62,12 +66,15 @@ Centre average_groupings(const Problem& problem, const TreeOptions& options, con
   }
   const auto run_chains = [&](int count) {
     job.progress.run(kChains, job.threads,
-                     [&](std::int64_t i, int) { chains[i].run(sums, count); });
+                     [&](std::int64_t i, int) { chains[i].run(expansion.sums(), count); });
     return pooled_moments(problem, chains);
   };
   // The quadratic is most accurate when it is taken at the posterior mean.
-  for (int move = 0; move < 2; ++move)
-    sums = pass_over_rows(problem, run_chains(warmup).means(), job);
+  for (int move = 1; move <= kMostMoves; ++move) {
+    const bool settled = expansion.move_towards(run_chains(warmup).means());
+    if (settled && move >= kFewestMoves) break;
+  }
+  job.progress.begin("Averaging over groupings", draws);
   const Moments moments = run_chains(rounds);
 
   std::vector<int> nodes(problem.tree.size());
