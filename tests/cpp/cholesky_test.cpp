@@ -215,6 +215,19 @@ void hubs_go_last() {
   check(SymbolicFactor(arrow).entries() <= arrow.entries() + 3, "an arrow fills only its corner");
 }
 
+// The pattern of a long smooth curve in a basis of two levels.
+void hubs_along_a_chain_add_little_fill() {
+  constexpr int kLength = 100000;
+  constexpr int kStretch = 666;
+  Edges edges;
+  for (int i = 2; i < kLength; ++i) {
+    const int hub = kLength + i / kStretch;
+    edges.insert(edges.end(), {{i, i - 1}, {i, i - 2}, {i, hub}, {i, hub + 1}});
+  }
+  const SparseMatrix chain = precision_on(kLength + kLength / kStretch + 2, edges);
+  check(SymbolicFactor(chain).entries() < 4 * chain.entries(), "hubs do not pile up on a chain");
+}
+
 }  // namespace
 
 int main() {
@@ -234,5 +247,6 @@ int main() {
   keeps_the_better_ordering();
   a_heavy_factorisation_can_be_cancelled();
   hubs_go_last();
+  hubs_along_a_chain_add_little_fill();
   return filbert::testing::exit_status();
 }

@@ -86,7 +86,8 @@ double hub_degree(std::vector<int> degrees) {
   for (const double degree : degrees) {
     if (degree <= lenient) excess_time += degree * (degree - strict);
   }
-  return excess_time > 1e8 ? strict : lenient;
+  // Hiding nodes can multiply the fill, so a larger graph, whose factors cost more, waits longer.
+  return excess_time > 1e8 + 3e3 * static_cast<double>(degrees.size()) ? strict : lenient;
 }
 
 // Each node's position in `members`, or -1.
