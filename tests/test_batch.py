@@ -240,6 +240,11 @@ def test_a_mix_of_models_equals_their_single_fits(kind, tmp_path):
     assert batch.status.loc["tree", "elbo"] == tree.elbo
 
 
+def test_an_option_for_trees_is_refused_where_there_are_none():
+    with pytest.raises(fb.InputError, match="Only a TreeModel takes max_iter"):
+        fb.fit_many([clinic_model()], "ml", max_iter=10)
+
+
 def block_model(precision):
     labels = sorted(set(clinics().clinic))
     block = fb.gmrf(

@@ -2,7 +2,7 @@
 
 import inspect
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -131,6 +131,10 @@ def _numbered(models: Iterable[AnyModel], description: Description) -> Iterator[
     description.count = count
 
 
+def _has_no_tree(models: Iterable[AnyModel]) -> bool:
+    return not any(isinstance(model, TreeModel) for model in models)
+
+
 def fit_many(
     models: Iterable[AnyModel] | Mapping[Any, AnyModel],
     method: Method = "nuts",
@@ -149,9 +153,8 @@ def fit_many(
 
     `models` is a dict by name, a sequence, or an iterator, which is drawn from only as threads
     become free. The other arguments are those of `Model.fit_many`. Options that only
-    `TreeModel.fit` has go to the tree models, and all others to the latent Gaussian ones.
-    A tree model's rows are
-    its effects, such as "x1[7.4.1]".
+    `TreeModel.fit` has go to the tree models, and all others to the latent Gaussian ones. A tree
+    model's rows are its effects, such as "x1[7.4.1]".
     """
     if not isinstance(models, Iterable):
         raise InputError(
@@ -162,6 +165,10 @@ def fit_many(
     count = len(models) if isinstance(models, Sized) else None
     index = None if names is None else response_names(names, count)
     tree_options = {name: options.pop(name) for name in sorted(options.keys() & _TREE_OPTIONS)}
+    if tree_options and isinstance(models, Collection) and _has_no_tree(models):
+        raise InputError(
+            f"Only a TreeModel takes {', '.join(tree_options)}, and models holds none."
+        )
     settings, terms = check_options(method, options), term_names(effects)
     job = _SeparateJob(
         settings, tree_options, check_contrasts(contrasts), terms, resolve_seed(seed)
