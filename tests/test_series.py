@@ -1,9 +1,13 @@
 """Terms over time: spacing, dates, units and near ties."""
 
+import itertools
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from dense_terms import ar1_covariance, dense_log_marginal, gaussian_model, scaled
+from simulated import respond
 
 import filbert as fb
 
@@ -172,8 +176,32 @@ def test_wrong_options_are_refused(make, message):
 
 
 @pytest.mark.parametrize("method", ["mode", "ml"])
-def test_a_curve_with_many_cycles_is_not_taken_for_noise(method):
-    t = np.arange(20_000)
-    y = np.sin(2 * np.pi * t / 24) + np.random.default_rng(0).normal(0, 0.3, len(t))
-    fit = fb.Model("y ~ 1", {"t": t, "y": y}, latent=[fb.rw2("t")]).fit(method)
-    assert fit.summary().loc["sigma", "mean"] == pytest.approx(0.3, abs=0.03)
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_a_curve_with_many_cycles_is_not_taken_for_noise(family, method):
+    t = np.arange(60_000)
+    curve = 1 + np.sin(2 * np.pi * t / 24)
+    y = respond(family, curve, np.random.default_rng(0))
+    fit = fb.Model("y ~ 1", {"t": t, "y": y}, family=family, latent=[fb.rw2("t")]).fit(method)
+    assert np.corrcoef(fit.effects("t")["mean"], curve)[0, 1] > 0.8
+
+
+def test_cycles_in_a_product_of_terms_are_not_taken_for_noise():
+    site, t = np.divmod(np.arange(720), 240)
+    y = np.sin(np.pi * t / 6 + site) + np.random.default_rng(0).normal(0, 0.3, len(t))
+    term = fb.kron(fb.iid("site"), fb.rw2("t"))
+    fit = fb.Model("y ~ 1", {"site": site, "t": t, "y": y}, latent=term).fit("mode")
+    assert fit.summary().loc["sigma", "q50"] == pytest.approx(0.3, abs=0.06)
+
+
+@pytest.mark.parametrize("walk", [fb.rw1, fb.rw2])
+@pytest.mark.parametrize("family", ["poisson", "binomial"])
+def test_the_higher_of_a_rough_and_a_smooth_mode_is_found(family, walk):
+    log_sds = np.arange(-3, 9, 0.25)
+    for size, period, height in itertools.product([120, 240, 1500], [12, 52], [0.4, 0.7, 1, 4]):
+        t = np.arange(size)
+        eta = height * np.sin(2 * np.pi * t / period) + np.sin(4 * t / size)
+        data = {"t": t, "y": respond(family, eta, np.random.default_rng(size + period))}
+        model = fb.Model("y ~ 1", data, family=family, latent=walk("t"))
+        with warnings.catch_warnings(action="ignore", category=fb.FitWarning):
+            found = model.log_density(model.fit("mode").pilot.mode)[0]
+        assert found > max(model.log_density([log_sd])[0] for log_sd in log_sds) - 0.5

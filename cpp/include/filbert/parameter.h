@@ -32,6 +32,13 @@ struct Parameter {
   // (1,0), (2,0), (2,1), ... Each holds the size of the matrix here, and 0 means any other
   // parameter. They share the prior with the key "<term>.cor".
   int correlation_size = 0;
+
+  // For a parameter whose `initial` is far above its usual size, so as to find a mode up there:
+  // that size, from which the search starts too. 0 for any other.
+  double usual = 0;
+
+  // What closeness to a boundary is judged against.
+  [[nodiscard]] double yardstick() const { return usual > 0 ? usual : initial; }
 };
 
 }  // namespace filbert

@@ -22,10 +22,9 @@ double squared(double x) { return x * x; }
 }  // namespace
 
 FoldedScale::FoldedScale(const Hyperparameters& hyper) {
-  const std::vector<double> start = hyper.initial();
   for (int k = 0; k < hyper.size(); ++k) {
     const Parameter& parameter = hyper.all()[hyper.free()[k]];
-    Axis axis{Shape::kHalfLine, start[k]};
+    Axis axis{Shape::kHalfLine, hyper.unconstrained(k, parameter.yardstick())};
     if (parameter.boundary == Parameter::Boundary::kNone) {
       axis.shape = Shape::kPlain;
     } else if (std::isfinite(parameter.lower) && std::isfinite(parameter.upper)) {

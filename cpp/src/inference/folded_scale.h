@@ -34,7 +34,7 @@ class FoldedScale {
   enum class Shape : std::uint8_t { kPlain, kHalfLine, kInterval };
   struct Axis {
     Shape shape = Shape::kPlain;
-    double start = 0;  // theta's initial value
+    double start = 0;  // theta at the parameter's yardstick
     double power = 1;  // on a half line, the parameter is proportional to sinh^2 t to this power
   };
 

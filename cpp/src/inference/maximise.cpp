@@ -179,6 +179,31 @@ Maximum climb_and_confirm(const Objective& objective, Maximum start, const Searc
   return search.finish();
 }
 
+Maximum climb_once(const Objective& objective, Maximum start, const SearchOptions& options) {
+  Search search(objective, std::move(start), options);
+  search.climb();
+  return search.finish();
+}
+
+// Runs `search` from the start. If a rough climb from the rival start ends higher, it goes on
+// there.
+Maximum higher_of_two(decltype(climb_once)& search, const Objective& objective, Maximum start,
+                      const SearchOptions& options) {
+  Maximum found = search(objective, start, options);
+  const auto rival = options.rival_start ? options.rival_start(found.point) : std::nullopt;
+  if (!rival) return found;
+  Vector gradient(rival->size());
+  if (std::isfinite(objective(*rival, gradient))) {
+    start.point = *rival;
+    SearchOptions loose = options;
+    loose.tolerance = std::max(0.2, options.tolerance);
+    const Maximum other = climb_once(objective, std::move(start), loose);
+    if (other.value > found.value + 0.1) return search(objective, other, options);
+  }
+  objective(found.point, gradient);
+  return found;
+}
+
 }  // namespace
 
 Matrix Maximum::covariance() const {
@@ -188,26 +213,12 @@ Matrix Maximum::covariance() const {
              : Matrix(curvature.diagonal().cwiseAbs().cwiseInverse().asDiagonal());
 }
 
-Maximum climb(const Objective& objective, Maximum start, const SearchOptions& options) {
-  Search search(objective, std::move(start), options);
-  search.climb();
-  return search.finish();
+Maximum climb(const Objective& objective, const Maximum& start, const SearchOptions& options) {
+  return higher_of_two(climb_once, objective, start, options);
 }
 
-Maximum maximise(const Objective& objective, Maximum start, const SearchOptions& options) {
-  Maximum found = climb_and_confirm(objective, start, options);
-  const auto rival = options.rival_start ? options.rival_start(found.point) : std::nullopt;
-  if (!rival) return found;
-  Vector gradient(rival->size());
-  if (std::isfinite(objective(*rival, gradient))) {
-    start.point = *rival;
-    SearchOptions loose = options;
-    loose.tolerance = 0.2;
-    const Maximum other = climb(objective, std::move(start), loose);
-    if (other.value > found.value + 0.1) return climb_and_confirm(objective, other, options);
-  }
-  objective(found.point, gradient);
-  return found;
+Maximum maximise(const Objective& objective, const Maximum& start, const SearchOptions& options) {
+  return higher_of_two(climb_and_confirm, objective, start, options);
 }
 
 }  // namespace filbert

@@ -34,9 +34,9 @@ struct SearchOptions {
 
 // Quasi-Newton (BFGS) steps from `start.point`, guessing `start.curvature`. Throws FitError if the
 // start is impossible. Both functions leave the objective evaluated at the result.
-Maximum climb(const Objective& objective, Maximum start, const SearchOptions& options);
+Maximum climb(const Objective& objective, const Maximum& start, const SearchOptions& options);
 
 // Climbs, measures the curvature by differences, and goes on until that confirms a maximum.
-Maximum maximise(const Objective& objective, Maximum start, const SearchOptions& options);
+Maximum maximise(const Objective& objective, const Maximum& start, const SearchOptions& options);
 
 }  // namespace filbert

@@ -66,7 +66,7 @@ class LikelihoodFit {
 
   [[nodiscard]] SearchOptions with_rival_start(SearchOptions options) const {
     options.rival_start = [this](const Vector& found) {
-      const auto theta = start_with_little_noise(job_.problem, scale_.theta(found));
+      const auto theta = rival_start(job_.problem, scale_.theta(found));
       return theta ? std::optional(scale_.coordinates(as_span(*theta))) : std::nullopt;
     };
     return options;
@@ -99,7 +99,7 @@ class LikelihoodFit {
 
     // Coefficients at the joint mode are nearly right, and leave far fewer dimensions to search.
     options.tolerance = 0.5;
-    const Maximum rough = climb(objective_, first_guess(), options);
+    const Maximum rough = climb(objective_, first_guess(), with_rival_start(options));
     const int coefficients = structure_.fixed.size();
     Maximum start;
     start.point.resize(hypers_ + coefficients);

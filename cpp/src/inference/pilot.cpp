@@ -29,6 +29,39 @@ void refuse_runaway(const Problem& problem, const Maximum& mode) {
   }
 }
 
+// For a walk that has stopped short of its usual size.
+std::optional<Vector> start_smooth(const Problem& problem, const Vector& found) {
+  const Hyperparameters& hyper = problem.hyper;
+  Vector start(hyper.size());
+  bool rough = false;
+  for (int k = 0; k < start.size(); ++k) {
+    const Parameter& parameter = hyper.all()[hyper.free()[k]];
+    start[k] = hyper.unconstrained(k, parameter.yardstick());
+    rough = rough || (parameter.usual > 0 && found[k] > start[k] + 2);
+  }
+  return rough ? std::optional(start) : std::nullopt;
+}
+
+// For a structured term that has shrunk while the noise may have taken its place.
+std::optional<Vector> start_with_little_noise(const Problem& problem, const Vector& found) {
+  const Design::Structure& structure = problem.structure;
+  Vector start = as_const_vector(problem.hyper.initial());
+  bool shrunk = false;
+  bool has_noise = false;
+  for (int k = 0; k < start.size(); ++k) {
+    const int parameter = problem.hyper.free()[k];
+    if (problem.hyper.all()[parameter].unit == Parameter::Unit::kAbsolute) continue;
+    if (const int term = structure.term_of(parameter); term < structure.term_count()) {
+      shrunk = shrunk || (!structure.layout(term).exchangeable && found[k] < start[k] - 0.5);
+      start[k] += 1;
+    } else {
+      has_noise = true;
+      start[k] = std::min(start[k], found[k]) - 2.5;
+    }
+  }
+  return shrunk && has_noise ? std::optional(start) : std::nullopt;
+}
+
 }  // namespace
 
 Vector guess_information(const Problem& problem) {
@@ -51,23 +84,9 @@ Vector guess_information(const Problem& problem) {
   return information;
 }
 
-std::optional<Vector> start_with_little_noise(const Problem& problem, const Vector& found) {
-  const Design::Structure& structure = problem.structure;
-  Vector start = as_const_vector(problem.hyper.initial());
-  bool shrunk = false;
-  bool has_noise = false;
-  for (int k = 0; k < start.size(); ++k) {
-    const int parameter = problem.hyper.free()[k];
-    if (problem.hyper.all()[parameter].unit == Parameter::Unit::kAbsolute) continue;
-    if (const int term = structure.term_of(parameter); term < structure.term_count()) {
-      shrunk = shrunk || (!structure.layout(term).exchangeable && found[k] < start[k] - 0.5);
-      start[k] += 1;
-    } else {
-      has_noise = true;
-      start[k] = std::min(start[k], found[k]) - 2.5;
-    }
-  }
-  return shrunk && has_noise ? std::optional(start) : std::nullopt;
+std::optional<Vector> rival_start(const Problem& problem, const Vector& found) {
+  const std::optional<Vector> smooth = start_smooth(problem, found);
+  return smooth ? smooth : start_with_little_noise(problem, found);
 }
 
 Maximum run_pilot(Job& job, double tolerance, LaplaceCheck* check) {
@@ -81,9 +100,7 @@ Maximum run_pilot(Job& job, double tolerance, LaplaceCheck* check) {
   start.curvature = guess_information(job.problem).asDiagonal();
   SearchOptions options;
   options.tolerance = tolerance;
-  options.rival_start = [&](const Vector& found) {
-    return start_with_little_noise(job.problem, found);
-  };
+  options.rival_start = [&](const Vector& found) { return rival_start(job.problem, found); };
   options.reach = Vector::Constant(start.point.size(), 1.5);
   if (check != nullptr)
     options.observe = [&](int axis, double step) { check->observe(axis, step); };

@@ -10,9 +10,9 @@ namespace filbert {
 // evaluator there. A fit that will rest on the approximation passes a `check` for it.
 Maximum run_pilot(Job& job, double tolerance, LaplaceCheck* check);
 
-// A structured term and the noise can explain the same wiggles, each at a maximum of its own. Where
-// such a term has shrunk, this gives a theta from which the search leans the other way.
-std::optional<Vector> start_with_little_noise(const Problem& problem, const Vector& found);
+// A structured term and the noise can explain the same wiggles, each at a maximum of its own. Given
+// one of them, this is a theta from which the search leans towards the other.
+std::optional<Vector> rival_start(const Problem& problem, const Vector& found);
 
 // A first guess at the curvature in each element of theta, from how many values inform it.
 Vector guess_information(const Problem& problem);

@@ -38,6 +38,7 @@ std::vector<Parameter> in_data_units(const Design::Structure& structure, const O
       unit /= covariate_size(structure.spec.terms[term], parameter.component, observed);
     }
     parameter.initial *= unit;
+    parameter.usual *= unit;
     parameter.prior = rescaled(parameter.prior, unit);
   }
   return parameters;

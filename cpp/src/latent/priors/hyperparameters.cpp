@@ -39,8 +39,9 @@ double fixed_value(const Parameter& parameter) {
   const auto reaches = [&](Boundary side) {
     return parameter.boundary == side || parameter.boundary == Boundary::kBoth;
   };
-  const double step = kStepInside * (std::isinf(upper - lower) ? std::abs(parameter.initial - value)
-                                                               : upper - lower);
+  const double step =
+      kStepInside *
+      (std::isinf(upper - lower) ? std::abs(parameter.yardstick() - value) : upper - lower);
   if (value == lower && reaches(Boundary::kLower)) return value + step;
   if (value == upper && reaches(Boundary::kUpper)) return value - step;
   throw InputError(text("'", prior_key(parameter), "' cannot be fixed at ", value,
@@ -155,12 +156,13 @@ const std::vector<Parameter>& Hyperparameters::all() const { return plan_->all; 
 
 const std::vector<int>& Hyperparameters::free() const { return plan_->free; }
 
+double Hyperparameters::unconstrained(int k, double value) const {
+  return plan_->axes[k].holds(value) ? plan_->axes[k].unconstrain(value) : 0;
+}
+
 std::vector<double> Hyperparameters::initial() const {
   std::vector<double> theta(size());
-  for (int k = 0; k < size(); ++k) {
-    const double value = all()[free()[k]].initial;
-    if (plan_->axes[k].holds(value)) theta[k] = plan_->axes[k].unconstrain(value);
-  }
+  for (int k = 0; k < size(); ++k) theta[k] = unconstrained(k, all()[free()[k]].initial);
   return theta;
 }
 

@@ -31,6 +31,8 @@ class Hyperparameters {
   [[nodiscard]] const std::vector<int>& free() const;
   [[nodiscard]] int size() const { return static_cast<int>(free().size()); }
 
+  // Element k of theta for this value of its parameter, or 0 if it has none.
+  [[nodiscard]] double unconstrained(int k, double value) const;
   [[nodiscard]] std::vector<double> initial() const;
   // Writes the values of all(). False if one has rounded to its bound or is not finite.
   bool constrain(std::span<const double> theta, std::span<double> values) const;

@@ -77,7 +77,12 @@ std::vector<Parameter> product_parameters(std::vector<Parameter> first,
     first[i].name = names[0] + "." + first[i].name;
     twin->name = names[1] + "." + twin->name;
   }
-  first[0] = sd_parameter(1 / (first[0].prior.second * second[0].prior.second));
+  Parameter sd = sd_parameter(1 / (first[0].prior.second * second[0].prior.second));
+  // A factor that starts rough, as a long walk does, makes the product start rough.
+  const double roughness =
+      std::max(first[0].initial / first[0].yardstick(), second[0].initial / second[0].yardstick());
+  if (roughness > 1) sd.usual = std::exchange(sd.initial, sd.initial * roughness);
+  first[0] = sd;
   first.insert(first.end(), second.begin() + 1, second.end());
   return first;
 }

@@ -89,13 +89,12 @@ void constrain_walk(TermLayout& layout, std::span<const double> times, bool has_
   layout.line_names.assign(lines, "slope");
 }
 
-// Data with many cycles give sd a second, false mode near zero, where they pass for noise. A search
-// that starts from a rough curve comes down to the true one first.
+// Data with many cycles give sd two modes: a curve that follows them, and one near zero where they
+// pass for noise. A search that starts from a rough curve comes down to the first.
 double rough_start(const Walk& walk, double scale) {
-  const double innovation = walk.order == 1 ? 0.3 : 0.1;
-  constexpr double kMost = 1000;  // maximum likelihood tells an sd from zero relative to its start
+  constexpr double kInnovation = 0.5;
   const double gap = median_of(gaps_between(walk.knots));
-  return std::min(kMost, innovation * std::sqrt(scale / std::pow(gap, 2 * walk.order - 1)));
+  return kInnovation * std::sqrt(scale / std::pow(gap, 2 * walk.order - 1));
 }
 
 TermPointer random_walk(int order, std::span<const double> given, double period) {
@@ -121,8 +120,9 @@ TermPointer random_walk(int order, std::span<const double> given, double period)
   sum.layout.effects = product(interpolation_design(times, walk.knots, walk.period), basis);
   constrain_walk(sum.layout, times, order == 2 && period == 0, unit);
   const double scale = scale_to_unit_variance(sum, std::vector(times.size(), 0)).front();
-  double& initial = sum.layout.parameters[0].initial;
-  initial = std::max(initial, rough_start(walk, scale));
+  Parameter& sd = sum.layout.parameters[0];
+  if (const double rough = rough_start(walk, scale); rough > sd.initial)
+    sd.usual = std::exchange(sd.initial, rough);
   sum.extend = [=, size = static_cast<int>(times.size())](const NewLevels& levels) {
     check_positions(levels);
     return has_new(levels) ? extend_walk(walk, sources, size, scale, in_spans(levels.positions))
