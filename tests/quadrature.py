@@ -98,6 +98,13 @@ def sparse_counts():
 
 
 @cache
+def ample_counts():
+    """Groups with so many events that the guide is nearly exact, and theta and z move as one."""
+    data = grouped("poisson", groups=12, rows=8, sd=0.4, intercept=0.5, slope=0)
+    return random_intercept("poisson", data, lambda eta: stats.poisson(np.exp(eta)))
+
+
+@cache
 def one_way(sd, groups=8, rows=5):
     """A balanced Gaussian layout, whose covariance has three eigenvalues in closed form."""
     data = grouped("gaussian", groups, rows, sd, slope=0)

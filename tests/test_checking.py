@@ -58,14 +58,14 @@ def test_a_gaussian_row_is_scored_by_the_ratio_of_two_marginals(areas, terms):
 def test_a_disease_map_is_scored_as_refits_score_it(areas):
     def fit(table):
         model = fb.Model("y ~ 1", table, family="poisson", latent=TERMS["bym2"]())
-        return model.fit(seed=1)
+        return model.fit(seed=1, draws=10_000)  # a refit scores an outlier by its few nearest draws
 
     loo = fit(areas).loo()
     assert len(loo.approximated) < 3
     for row in (0, 14, loo.pointwise.idxmin()):
         means = fit(areas.assign(y=areas["y"].drop(row))).predict_draws()[..., row]
         want = np.log(stats.poisson.pmf(areas["y"][row], means).mean())
-        assert loo.pointwise[row] == pytest.approx(want, abs=0.15)
+        assert loo.pointwise[row] == pytest.approx(want, abs=0.1)
 
 
 @pytest.mark.parametrize(

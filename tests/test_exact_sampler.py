@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dense_terms import CASES, DATA, MANY, ROWS
-from quadrature import binary_pairs, laplace_posterior, one_way, sparse_counts
+from quadrature import ample_counts, binary_pairs, laplace_posterior, one_way, sparse_counts
 from scipy import stats
 from simulated import FAMILIES, METHODS, grouped, model_for, respond, twelve_hyperparameters
 
@@ -44,8 +44,8 @@ def mixed_well(model):
 
 @pytest.mark.parametrize(
     "posterior",
-    [binary_pairs, sparse_counts, partial(one_way, 0.8), partial(one_way, 0)],
-    ids=["binary pairs", "sparse counts", "gaussian", "gaussian without an effect"],
+    [binary_pairs, sparse_counts, ample_counts, partial(one_way, 0.8), partial(one_way, 0)],
+    ids=["binary pairs", "sparse counts", "ample counts", "gaussian", "gaussian without an effect"],
 )
 def test_draws_and_evidence_match_quadrature(posterior):
     truth = posterior()

@@ -15,6 +15,9 @@ constexpr double kShortestTurn = 1.35;
 constexpr double kLongestTurn = 1.95;
 constexpr int kMostNoiseSteps = 48;
 
+// The other sweeps take Hamiltonian steps, which can leave a tail where the weight is high.
+constexpr double kJointShare = 0.9;
+
 constexpr std::size_t kMostChanges = 1000;
 constexpr double kNoiseAcceptance = 0.8;
 constexpr double kLocalAcceptance = 0.45;
@@ -68,6 +71,7 @@ void ExactChain::prepare(const Tuning& tuning) {
   noise_step = tuning.noise_step;
   local_step = tuning.local_step;
   accepted_jumps = 0;
+  change_from_noise = 0;
   sweeps_made_ = 0;
   const Frame& frame = tuning.frame;
   if (frame.size() > 0) {
@@ -103,20 +107,43 @@ double ExactChain::log_weight_of_proposal(const Vector& noise) {
 }
 
 // The proposal is reversible for the surrogate, so only the excess over it enters the ratio.
-double ExactChain::accept_or_reject(double power) {
+double ExactChain::chance_of_proposal(double log_weight, double power) {
+  return acceptance_probability(
+      power * (log_weight - surrogate_->log_density(as_span(next_theta_), {}) - excess()));
+}
+
+// Takes the proposed theta and x with this probability, and says whether it did.
+bool ExactChain::settle(double probability, double log_weight) {
+  if (random_.uniform() >= probability) return false;
+  current_.swap(proposed_);
+  theta_ = next_theta_;
+  x_.swap(next_x_);
+  log_weight_ = log_weight;
+  return true;
+}
+
+double ExactChain::move_theta(double power) {
   if (next_theta_ == theta_) return 0;
   const double log_weight = log_weight_of_proposal(noise_);
   if (changes.size() < kMostChanges)
     changes.push_back({theta_, next_theta_, std::max(log_weight - log_weight_, -1e6)});
-  const double probability = acceptance_probability(
-      power * (log_weight - surrogate_->log_density(as_span(next_theta_), {}) - excess()));
-  if (random_.uniform() < probability) {
-    current_.swap(proposed_);
-    theta_ = next_theta_;
-    x_.swap(next_x_);
-    log_weight_ = log_weight;
-  }
+  const double probability = chance_of_proposal(log_weight, power);
+  settle(probability, log_weight);
   return probability;
+}
+
+// A turn of z is reversible for its normal density, so it can ride on the jump in theta. That takes
+// one pass over the rows, where separate moves take three.
+void ExactChain::move_jointly(double power) {
+  random_.fill_normal(as_span(momentum_));
+  next_noise_ = noise_;
+  rotate(draw_turn(), next_noise_, momentum_);
+  const double log_weight = log_weight_of_proposal(next_noise_);
+  if (settle(chance_of_proposal(log_weight, power), log_weight)) noise_.swap(next_noise_);
+}
+
+double ExactChain::draw_turn() {
+  return kShortestTurn + (kLongestTurn - kShortestTurn) * random_.uniform();
 }
 
 // Hamiltonian steps that follow the normal part exactly and are kicked by the weight.
@@ -129,8 +156,7 @@ void ExactChain::move_noise(double power) {
   const double chance = random_.uniform();
   const double usual =
       noise_step * (chance < 0.02 ? 0.15 : 1) * (chance >= 0.02 && chance < 0.08 ? 0.5 : 1);
-  const double turn = std::min(kShortestTurn + (kLongestTurn - kShortestTurn) * random_.uniform(),
-                               kMostNoiseSteps * usual);
+  const double turn = std::min(draw_turn(), kMostNoiseSteps * usual);
   const int steps = std::max(1, static_cast<int>(turn / usual + random_.uniform()));
   const double step = turn / steps;
 
@@ -148,6 +174,7 @@ void ExactChain::move_noise(double power) {
   const double log_weight = current_->log_weight(next_noise_, next_x_);
   const double after =
       0.5 * (next_noise_.squaredNorm() + momentum_.squaredNorm()) - power * log_weight;
+  change_from_noise += std::abs(log_weight - log_weight_);
   const double probability = acceptance_probability(before - after);
   if (random_.uniform() < probability) {
     noise_.swap(next_noise_);
@@ -163,21 +190,28 @@ void ExactChain::adapt(double& step, double acceptance, double goal, double long
                       longest);
 }
 
-NutsStats ExactChain::sweep(double power) {
-  NutsStats stats;
-  stats.acceptance_rate = 1;
-  next_theta_ = theta_;
-  if (jumps_) {
-    stats = jump();
-    accepted_jumps += accept_or_reject(power);
-  }
+void ExactChain::move_in_turn(double power) {
+  if (jumps_) accepted_jumps += move_theta(power);
   if (jumps_ && tuning_->local_moves) {
     next_theta_ = theta_;
     local_->set_step_size(local_step);
     local_->transition(*surrogate_, as_span(next_theta_), random_);
-    adapt(local_step, accept_or_reject(power), kLocalAcceptance, 1.5);
+    adapt(local_step, move_theta(power), kLocalAcceptance, 1.5);
   }
   move_noise(power);
+}
+
+NutsStats ExactChain::sweep(double power) {
+  NutsStats stats;
+  stats.acceptance_rate = 1;
+  next_theta_ = theta_;
+  if (jumps_) stats = jump();
+  const bool may_join = jumps_ && tuning_->joint_moves && !learning && current_->depends_on_noise();
+  if (may_join && random_.uniform() < kJointShare) {
+    move_jointly(power);
+  } else {
+    move_in_turn(power);
+  }
   ++sweeps_made_;
   stats.lp = log_weight_ - (current_->depends_on_noise() ? 0.5 * noise_.squaredNorm() : 0);
   return stats;

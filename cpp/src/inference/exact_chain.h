@@ -20,6 +20,7 @@ struct Tuning {
   double local_step = 1;    // of the short moves of theta
   double noise_step = 1.2;  // the angle of one step in z
   bool local_moves = false;
+  bool joint_moves = false;  // most sweeps are one move of theta and z together
   bool hops = false;
   int sweeps = 1;  // for each draw
 };
@@ -32,7 +33,7 @@ class ExactChain {
 
   // Takes up a tuning, which must outlive its use. The first call also picks a starting point.
   void prepare(const Tuning& tuning);
-  // Moves theta and then z. With a `power` below 1 the weight over the surrogate is raised to it.
+  // Moves theta and z. With a `power` below 1 the weight over the surrogate is raised to it.
   NutsStats sweep(double power = 1);
   // The log weight over the surrogate: here, or at a new draw from the surrogate and standard
   // normals.
@@ -48,13 +49,19 @@ class ExactChain {
   double noise_step = 0;
   double local_step = 0;
   std::vector<Sightings::Change> changes;
-  double accepted_jumps = 0;  // summed probabilities
+  double accepted_jumps = 0;     // summed probabilities
+  double change_from_noise = 0;  // summed sizes of the change in log weight, in moves of z
 
  private:
   void choose_start();
   NutsStats jump();
   double log_weight_of_proposal(const Vector& noise);
-  double accept_or_reject(double power);
+  bool settle(double probability, double log_weight);
+  double chance_of_proposal(double log_weight, double power);
+  double move_theta(double power);
+  void move_in_turn(double power);
+  void move_jointly(double power);
+  double draw_turn();
   void move_noise(double power);
   void adapt(double& step, double acceptance, double goal, double longest) const;
 

@@ -11,7 +11,6 @@
 namespace filbert {
 namespace {
 
-constexpr double kHighestRHat = 1.01;
 constexpr double kFewestEffectiveDraws = 400;
 
 std::span<double> slot(std::vector<double>& values, std::size_t index, std::size_t size) {

@@ -7,6 +7,9 @@
 
 namespace filbert {
 
+// From this R-hat on, the chains disagree.
+inline constexpr double kHighestRHat = 1.01;
+
 // Sizes `draws`, thinning the latent ones to the options' budget. Throws FitError if they cannot
 // fit.
 void allocate_draws(const Design::Structure& structure, const FitOptions& options, int chains,
