@@ -147,9 +147,9 @@ void bind_fit(py::module_& module) {
   module.def("fit", &fit, WithoutGil());
   module.def("make_draws", &make_draws, WithoutGil());
   module.def("summarise_effects",
-             [](const Design& design, const Fit& fitted, int term, int threads) {
+             [](const Design& design, const Fit& fitted, int term, const RunOptions& run) {
                return Summaries::show(
-                   without_gil([&] { return summarise_effects(design, fitted, term, threads); }));
+                   without_gil([&] { return summarise_effects(design, fitted, term, run); }));
              });
   module.def("contrast", [](const Fit& fitted, const Array<double>& weights) {
     return Summaries::show({contrast(fitted, as_span(weights))});

@@ -1,6 +1,7 @@
 #include "sparse/cholesky.h"
 
 #include <Eigen/Cholesky>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
@@ -10,6 +11,7 @@
 #include "check.h"
 #include "filbert/errors.h"
 #include "filbert/random.h"
+#include "latent/terms/shifted_determinant.h"
 #include "sparse/operations.h"
 #include "support/progress.h"
 
@@ -210,6 +212,18 @@ void a_heavy_factorisation_can_be_cancelled() {
       "the callback's exception reaches the caller");
 }
 
+void the_series_of_a_determinant_can_be_cancelled() {
+  const filbert::terms::ShiftedDeterminant determinant(precision_on(40000, lattice(200)),
+                                                       std::vector(40000, 1.0), {});
+  filbert::Progress progress([](auto&&...) { throw std::range_error("cancelled"); });
+  const filbert::Progress::Employment employment(&progress);
+  check_throws<std::range_error>(
+      [&] {
+        for (int power = 0; power < 100; ++power) determinant(std::pow(10.0, power));
+      },
+      "the job of this thread is asked whether to go on");
+}
+
 void hubs_go_last() {
   const SparseMatrix arrow = precision_on(20003, crossed(20000, 3, 30, 3));
   check(SymbolicFactor(arrow).entries() <= arrow.entries() + 3, "an arrow fills only its corner");
@@ -246,6 +260,7 @@ int main() {
   log_determinant_survives_extreme_scales();
   keeps_the_better_ordering();
   a_heavy_factorisation_can_be_cancelled();
+  the_series_of_a_determinant_can_be_cancelled();
   hubs_go_last();
   hubs_along_a_chain_add_little_fill();
   return filbert::testing::exit_status();

@@ -120,7 +120,7 @@ Fit fit(const Model& model, const FitOptions& options = {});
 
 // A summary for each effect of one term, by its position in ModelSpec::terms.
 std::vector<Summary> summarise_effects(const Design& design, const Fit& fit, int term,
-                                       int threads = 0);
+                                       const RunOptions& run = {});
 
 // The summary of dot(weights, coefficients).
 Summary contrast(const Fit& fit, std::span<const double> weights);

@@ -38,7 +38,8 @@ BatchResult condense_fit(const Design& design, const Fit& fitted, const BatchOpt
   result.summary = fitted.summary;
   for (const auto& weights : options.contrasts) result.summary.push_back(contrast(fitted, weights));
   for (const int term : options.effects) {
-    const std::vector<Summary> effects = summarise_effects(design, fitted, term, 1);
+    const std::vector<Summary> effects =
+        summarise_effects(design, fitted, term, {.threads = 1, .progress = {}});
     result.summary.insert(result.summary.end(), effects.begin(), effects.end());
   }
   for (const Finding& finding : fitted.findings) {

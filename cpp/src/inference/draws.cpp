@@ -16,6 +16,8 @@ namespace {
 
 // Apart from the streams that chains and predictions use.
 constexpr std::uint64_t kFirstStream = 1ULL << 40U;
+// A sweep over the factor takes four vectors in little more time than one.
+constexpr std::ptrdiff_t kDrawsAtOnce = 16;
 
 // For each design point, the draws that it makes. Each gets its share, of those whose theta is
 // nearest.
@@ -129,17 +131,22 @@ Draws make_draws(const Model& model, const Fit& fit, const FitOptions& options) 
     const Matrix widening = held ? noise_for_covariance(laplace, fit) : Matrix();
     const Vector mean = laplace.mode().x + (held ? 0 : 1) * laplace.shift();
     Random random(options.run.seed, kFirstStream + 1 + point);
-    Vector noise(gaussian.noise_size());
+    Matrix noise;
+    Matrix drawn;
     std::vector<double> parameters(structure.parameters.size());
-    for (const int draw : shares[point]) {
+    for (std::span<const int> rest = shares[point]; !rest.empty();
+         rest = rest.subspan(noise.cols())) {
+      noise.resize(gaussian.noise_size(), std::min(std::ssize(rest), kDrawsAtOnce));
       random.fill_normal(as_span(noise));
-      auto of_coefficients = noise.segment(structure.latent_size(), widening.rows());
-      of_coefficients = times(widening, of_coefficients);
-      gaussian.draw(as_span(noise), as_span(x));
-      x += mean;
-      problem.hyper.constrain(as_span(thetas.col(draw)), parameters);
-      store_draw(structure, 0, draw, parameters, x, draws);
-      progress.advance();
+      auto of_coefficients = noise.middleRows(structure.latent_size(), widening.rows());
+      of_coefficients = times(widening, Matrix(of_coefficients));
+      gaussian.draw_columns(noise, drawn);
+      for (Eigen::Index k = 0; k < drawn.cols(); ++k) {
+        x = mean + drawn.col(k);
+        problem.hyper.constrain(as_span(thetas.col(rest[k])), parameters);
+        store_draw(structure, 0, rest[k], parameters, x, draws);
+      }
+      progress.advance(drawn.cols());
     }
   });
   centre_on(approximation.coefficients, draws.coefficients);

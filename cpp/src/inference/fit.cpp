@@ -72,6 +72,7 @@ bool Fit::converged() const { return std::ranges::none_of(findings, &Finding::se
 Fit fit(const Model& model, const FitOptions& options) {
   check_options(options);
   Job job(model, options);
+  const Progress::Employment employment(&job.progress);
   check_identifiability(job);
   switch (options.method) {
     case Method::kNuts:

@@ -7,6 +7,7 @@
 #include "inference/skewed_mixture.h"
 #include "latent/structure.h"
 #include "support/parallel.h"
+#include "support/progress.h"
 #include "support/special.h"
 #include "support/text.h"
 
@@ -77,7 +78,7 @@ void summarise_effect_draws(const Design::Structure& structure, const Draws& dra
 }  // namespace
 
 std::vector<Summary> summarise_effects(const Design& design, const Fit& fit, int term,
-                                       int threads) {
+                                       const RunOptions& run) {
   const Design::Structure& structure = design.structure();
   if (term < 0 || term >= structure.term_count())
     throw InputError(text("The model has no term ", term, "."));
@@ -85,16 +86,19 @@ std::vector<Summary> summarise_effects(const Design& design, const Fit& fit, int
   if (from_draws && fit.draws.latent.empty() && structure.latent_size() > 0)
     throw InputError("This fit was made without its effects.");
   std::vector<Summary> result(structure.layout(term).effects.rows);
-  parallel_for((std::ssize(result) + kEffectBlock - 1) / kEffectBlock, resolve_threads(threads),
-               [&](std::int64_t block, int) {
-                 const std::size_t start = block * kEffectBlock;
-                 const auto part = std::span(result).subspan(
-                     start, std::min<std::size_t>(kEffectBlock, result.size() - start));
-                 const int first = structure.offsets[term].effects + static_cast<int>(start);
-                 if (from_draws) return summarise_effect_draws(structure, fit.draws, first, part);
-                 for (std::size_t k = 0; k < part.size(); ++k)
-                   part[k] = summarise_mixture(fit.effect_marginals, first + k);
-               });
+  const std::int64_t blocks = (std::ssize(result) + kEffectBlock - 1) / kEffectBlock;
+  Progress progress(run.progress);
+  progress.begin("Summarising", blocks);
+  progress.run(blocks, resolve_threads(run.threads), [&](std::int64_t block, int) {
+    progress.advance();
+    const std::size_t start = block * kEffectBlock;
+    const auto part = std::span(result).subspan(
+        start, std::min<std::size_t>(kEffectBlock, result.size() - start));
+    const int first = structure.offsets[term].effects + static_cast<int>(start);
+    if (from_draws) return summarise_effect_draws(structure, fit.draws, first, part);
+    for (std::size_t k = 0; k < part.size(); ++k)
+      part[k] = summarise_mixture(fit.effect_marginals, first + k);
+  });
   return result;
 }
 

@@ -64,7 +64,7 @@ struct ConditionalGaussian::Workspace {
   bool orthonormalise_constraints();
   bool release_pins();
   bool eliminate_border(const Eigen::Map<const Matrix>& corner);
-  void unwhiten(std::span<double> x, std::span<const double> noise, bool has_mean, Border which);
+  void combine(std::span<double> x, std::span<const double> noise, bool has_mean, Border which);
   const Matrix& covariance_roots();
 
   const GaussianStructure& structure;
@@ -77,6 +77,7 @@ struct ConditionalGaussian::Workspace {
   std::vector<double> pinned;
   Vector along;    // a coordinate for each of `columns`
   Matrix columns;  // normals, releases, leverage
+  Matrix drawn;
   Matrix overlap;
   Matrix gram;
   DenseCholesky constraint_factor;
@@ -133,9 +134,10 @@ bool ConditionalGaussian::Workspace::eliminate_border(const Eigen::Map<const Mat
   return schur.factorize(gram);
 }
 
-// Finishes a solve, a draw, or both at once. With `has_mean`, x is (L^-1 g_u, g_beta).
-void ConditionalGaussian::Workspace::unwhiten(std::span<double> x, std::span<const double> noise,
-                                              bool has_mean, Border which) {
+// A solve, a draw, or both at once, up to the backward sweep over u. With `has_mean`, x is
+// (L^-1 g_u, g_beta).
+void ConditionalGaussian::Workspace::combine(std::span<double> x, std::span<const double> noise,
+                                             bool has_mean, Border which) {
   auto u = as_vector(x.first(size));
   auto beta = as_vector(x.subspan(size));
   const int free = which == Border::kFree ? border : 0;
@@ -163,7 +165,6 @@ void ConditionalGaussian::Workspace::unwhiten(std::span<double> x, std::span<con
   add_inner_products(-1, normals(), u, along.head(constraints));
   const int used = constraints + pins + free;
   add_combinations(1, columns.leftCols(used), along.head(used), u);
-  factor.backward(x.first(size));
 }
 
 const Matrix& ConditionalGaussian::Workspace::covariance_roots() {
@@ -224,11 +225,24 @@ int ConditionalGaussian::noise_size() const {
 void ConditionalGaussian::solve_and_draw(std::span<const double> noise, std::span<double> x,
                                          Border border) {
   workspace_->factor.forward(x.first(workspace_->size));
-  workspace_->unwhiten(x, noise, true, border);
+  workspace_->combine(x, noise, true, border);
+  workspace_->factor.backward(x.first(workspace_->size));
 }
 
 void ConditionalGaussian::draw(std::span<const double> noise, std::span<double> x, Border border) {
-  workspace_->unwhiten(x, noise, false, border);
+  workspace_->combine(x, noise, false, border);
+  workspace_->factor.backward(x.first(workspace_->size));
+}
+
+void ConditionalGaussian::draw_columns(const Matrix& noise, Matrix& x) {
+  Workspace& w = *workspace_;
+  x.resize(w.size + w.border, noise.cols());
+  for (Eigen::Index k = 0; k < x.cols(); ++k)
+    w.combine(as_span(x.col(k)), as_span(noise.col(k)), false, Border::kFree);
+  if (w.size == 0) return;
+  w.drawn = x.topRows(w.size);
+  w.factor.backward(as_span(w.drawn), static_cast<int>(x.cols()));
+  x.topRows(w.size) = w.drawn;
 }
 
 void ConditionalGaussian::draw_adjoint(std::span<double> x, std::span<double> noise) {

@@ -6,6 +6,7 @@
 
 #include "filbert/sparse_matrix.h"
 #include "sparse/cholesky.h"
+#include "support/dense.h"
 
 // The Gaussian with precision H on the subspace C x = 0. H need only be positive definite there: it
 // is pinned (raised on a few diagonal entries) to be factorised, and a low-rank update takes the
@@ -59,6 +60,8 @@ class ConditionalGaussian {
                       Border border = Border::kFree);
   // x = G noise.
   void draw(std::span<const double> noise, std::span<double> x, Border border = Border::kFree);
+  // The same for each column, with the border free.
+  void draw_columns(const Matrix& noise, Matrix& x);
   // noise = G' x, the adjoint of `draw`. It overwrites x.
   void draw_adjoint(std::span<double> x, std::span<double> noise);
 

@@ -16,7 +16,19 @@ constexpr std::chrono::milliseconds kReportInterval{100};
 // Unwinds a worker whose job has ended for a reason that another thread holds.
 struct Stopped : std::exception {};
 
+Progress*& employer() {
+  thread_local Progress* progress = nullptr;
+  return progress;
+}
+
 }  // namespace
+
+Progress::Employment::Employment(Progress* progress)
+    : before_(std::exchange(employer(), progress)) {}
+
+Progress::Employment::~Employment() { employer() = before_; }
+
+Progress* Progress::of_this_thread() { return employer(); }
 
 Progress::Progress(ProgressCallback callback) : callback_(std::move(callback)) {}
 
@@ -64,6 +76,7 @@ void Progress::run(std::int64_t tasks, int threads,
   };
 
   parallel_for(worker_count(tasks, threads), threads, [&](std::int64_t, int worker) {
+    const Employment employment(this);
     count_busy(1);
     guarded([&] {
       for (std::int64_t task = next++; task < tasks; task = next++) {

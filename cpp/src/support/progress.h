@@ -17,6 +17,22 @@ class Progress {
   // `callback` may be empty. It is only ever called on the thread that makes this object.
   explicit Progress(ProgressCallback callback = {});
 
+  // That of the job which this thread is working for, or null. It is for long work inside a term,
+  // whose interface knows nothing of jobs.
+  static Progress* of_this_thread();
+
+  // Sets of_this_thread() for one scope. The workers of run() have one already.
+  class Employment {
+   public:
+    explicit Employment(Progress* progress);
+    Employment(const Employment&) = delete;
+    Employment& operator=(const Employment&) = delete;
+    ~Employment();
+
+   private:
+    Progress* before_;
+  };
+
   // Call it between parallel loops.
   void begin(std::string stage, std::int64_t total = 0);
   // Any thread may call it, and every long loop should, if only with 0. Throws once the job has

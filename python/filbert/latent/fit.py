@@ -130,9 +130,11 @@ class Fit(Displayed):
         """Return the first five columns of `summary()` for each level of a term, by label."""
         position = self.model._term_position(term)
         if position not in self._effects:
-            self._effects[position] = _core.summarise_effects(
-                self.model._design, self._result, position, self._threads or 0
-            )
+            with self._running() as run:
+                design = self.model._design
+                self._effects[position] = _core.summarise_effects(
+                    design, self._result, position, run
+                )
         return summary_table(self._effects[position], self.model._terms[term].labels)
 
     @property

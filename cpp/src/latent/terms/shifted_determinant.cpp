@@ -1,11 +1,13 @@
 #include "latent/terms/shifted_determinant.h"
 
+#include <chrono>
 #include <cmath>
 #include <limits>
 #include <numbers>
 #include <utility>
 
 #include "latent/terms/matrices.h"
+#include "support/progress.h"
 
 namespace filbert::terms {
 
@@ -30,13 +32,21 @@ Dual ShiftedDeterminant::operator()(Dual shift) const {
 }
 
 const ShiftedDeterminant::Series& ShiftedDeterminant::series(int interval) const {
-  const std::scoped_lock lock(mutex_);
+  // On a large graph a series takes many seconds, for its maker and for those who wait.
+  Progress* progress = Progress::of_this_thread();
+  const auto stop_if_cancelled = [progress] {
+    if (progress != nullptr) progress->advance(0);
+  };
+  std::unique_lock lock(mutex_, std::try_to_lock);
+  while (!lock && !lock.try_lock_for(std::chrono::milliseconds(50))) stop_if_cancelled();
   if (const auto found = known_.find(interval); found != known_.end()) return found->second;
 
   Cholesky factor(symbolic_);
+  factor.watch(progress);
   Series coefficients{};
   // The nodes include both ends, so that neighbouring intervals agree where they meet.
   for (int node = 0; node <= kDegree; ++node) {
+    stop_if_cancelled();
     const double angle = std::numbers::pi * node / kDegree;
     const double shift = std::exp(kWidth * (interval + std::cos(angle) / 2));
     std::vector<double> values = lower_.values;

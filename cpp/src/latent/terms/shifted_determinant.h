@@ -34,7 +34,7 @@ class ShiftedDeterminant {
   std::vector<double> mass_;
   SparseMatrix lower_;
   SymbolicFactor symbolic_;
-  mutable std::mutex mutex_;
+  mutable std::timed_mutex mutex_;
   mutable std::map<int, Series> known_;
 };
 
