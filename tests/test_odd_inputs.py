@@ -53,6 +53,14 @@ def test_a_response_without_noise_is_refused(method):
         fb.Model("y ~ x", {"x": x, "y": 1 + 2 * x}).fit(method, seed=1)
 
 
+@pytest.mark.parametrize("method", ["nuts", "nested", "mode"])
+@pytest.mark.parametrize("seed", [67, 150, 431])
+def test_effects_that_leave_no_noise_are_named_as_the_cause(seed, method):
+    formula, data, options = odd_arguments(seed)
+    with pytest.raises(fb.FitError, match="exactly, so 'sigma'"):
+        fb.Model(formula, data, **options).fit(method, seed=1)
+
+
 def test_most_odd_models_can_be_built():
     built = 0
     for seed in range(60):

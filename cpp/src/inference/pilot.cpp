@@ -13,14 +13,16 @@ namespace {
 // vanishes, and the search ends only when rounding stops it.
 void refuse_runaway(const Problem& problem, const Maximum& mode) {
   constexpr double kFarthestScale = 20;      // a factor of 5e8 from the start
+  constexpr double kFarthestStall = 13;      // 4e5, for a search that rounding has stopped
   constexpr double kFarthestPrecision = 28;  // 1e12
+  const double farthest_scale = mode.converged ? kFarthestScale : kFarthestStall;
   const Hyperparameters& hyper = problem.hyper;
   for (int k = 0; k < hyper.size(); ++k) {
     if (hyper.free()[k] < problem.structure.offsets.back().parameters) continue;
     const Parameter& own = hyper.all()[hyper.free()[k]];
     const bool is_scale = own.unit == Parameter::Unit::kResponse;
     const double distance = std::abs(mode.point[k] - hyper.initial()[k]);
-    if (distance <= (is_scale ? kFarthestScale : kFarthestPrecision)) continue;
+    if (distance <= (is_scale ? farthest_scale : kFarthestPrecision)) continue;
     throw FitError(text("The model fits the response exactly, so '", own.name,
                         "' has no estimate. Fix it with priors=, or drop a term."));
   }
