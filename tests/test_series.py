@@ -176,8 +176,17 @@ def test_wrong_options_are_refused(make, message):
 
 
 @pytest.mark.parametrize("method", ["mode", "ml"])
+@pytest.mark.parametrize("size", [20_000, 60_000])
+def test_a_curve_with_many_cycles_is_not_taken_for_noise(size, method):
+    t = np.arange(size)
+    y = np.sin(2 * np.pi * t / 24) + np.random.default_rng(0).normal(0, 0.3, len(t))
+    fit = fb.Model("y ~ 1", {"t": t, "y": y}, latent=[fb.rw2("t")]).fit(method)
+    assert fit.summary().loc["sigma", "mean"] == pytest.approx(0.3, abs=0.03)
+
+
+@pytest.mark.parametrize("method", ["mode", "ml"])
 @pytest.mark.parametrize("family", ["gaussian", "poisson"])
-def test_a_curve_with_many_cycles_is_not_taken_for_noise(family, method):
+def test_the_effects_follow_a_curve_with_many_cycles(family, method):
     t = np.arange(60_000)
     curve = 1 + np.sin(2 * np.pi * t / 24)
     y = respond(family, curve, np.random.default_rng(0))
