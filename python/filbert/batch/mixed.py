@@ -131,10 +131,6 @@ def _numbered(models: Iterable[AnyModel], description: Description) -> Iterator[
     description.count = count
 
 
-def _has_no_tree(models: Iterable[AnyModel]) -> bool:
-    return not any(isinstance(model, TreeModel) for model in models)
-
-
 def fit_many(
     models: Iterable[AnyModel] | Mapping[Any, AnyModel],
     method: Method = "nuts",
@@ -165,7 +161,11 @@ def fit_many(
     count = len(models) if isinstance(models, Sized) else None
     index = None if names is None else response_names(names, count)
     tree_options = {name: options.pop(name) for name in sorted(options.keys() & _TREE_OPTIONS)}
-    if tree_options and isinstance(models, Collection) and _has_no_tree(models):
+    if (
+        tree_options
+        and isinstance(models, Collection)  # an iterator cannot be looked through
+        and not any(isinstance(model, TreeModel) for model in models)
+    ):
         raise InputError(
             f"Only a TreeModel takes {', '.join(tree_options)}, and models holds none."
         )
