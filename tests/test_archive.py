@@ -9,7 +9,8 @@ import pytest
 import scipy.sparse as sp
 
 import filbert as fb
-from filbert._archive import FORMAT_VERSION, read_archive, write_archive
+from filbert._archive import read_archive, write_archive
+from filbert.migrations import FORMAT_VERSION
 
 
 def round_trip(value, path):

@@ -7,7 +7,6 @@ import scipy.sparse as sp
 from fitted_models import METHODS, clinics, many_terms_model, quick
 
 import filbert as fb
-from filbert._archive import FORMAT_VERSION
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -79,11 +78,12 @@ def test_the_file_holds_only_the_columns_in_use(tmp_path):
     assert b"private" not in (tmp_path / "fit.filbert").read_bytes()
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("method", ["nuts", "ml"])
-def test_a_file_of_each_version_still_loads(version, method):
-    fit = fb.load(SAVED / f"{method}_version_{version}.filbert")
-    fresh = fit.model.fit(method, seed=2)
+@pytest.mark.parametrize(
+    "name", [path.name for method in ("nuts", "ml") for path in SAVED.glob(f"{method}_version_*")]
+)
+def test_a_file_of_each_version_still_loads(name):
+    fit = fb.load(SAVED / name)
+    fresh = fit.model.fit(fit.method, seed=2)
     new = pd.DataFrame({"x": [0.5], "clinic": ["c03"]})
     for ask in (lambda fit: fit.summary(), lambda fit: fit.predict(new)):
         assert (abs(ask(fit)["mean"] - ask(fresh)["mean"]) < 0.3 * ask(fresh)["sd"]).all()

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from filbert._encoding import decode, encode
 from filbert.errors import InputError
+from filbert.migrations import FORMAT_VERSION, upgrade
 
 FilePath = str | os.PathLike[str]
 State = dict[str, Any]
 Loaded = TypeVar("Loaded")
 
-FORMAT_VERSION = 1
 _HEADER = "filbert.json"
 
 
@@ -73,7 +73,7 @@ def _read_array(archive: zipfile.ZipFile, position: int) -> NDArray[Any]:
 
 
 def read_archive(path: Path, restorers: Mapping[str, Callable[[State], Loaded]]) -> Loaded:
-    """Read a file, and hand its state to the restorer of its kind."""
+    """Read a file, and hand its state, brought up to date, to the restorer of its kind."""
     with path.open("rb") as file:
         # The header is the first member, so its name survives when the end of the file is lost.
         if _HEADER.encode() not in file.read(64):
@@ -83,6 +83,7 @@ def read_archive(path: Path, restorers: Mapping[str, Callable[[State], Loaded]])
                 header = json.loads(archive.read(_HEADER))
                 check_version(header["version"], path)
                 state = decode(header["state"], lambda position: _read_array(archive, position))
+            upgrade(state, header["kind"], header["version"])
             return restorers[header["kind"]](state)
         except (InputError, MemoryError):
             raise

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from filbert._archive import FORMAT_VERSION
+from filbert.migrations import FORMAT_VERSION
 
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent))

@@ -18,6 +18,7 @@ from filbert._extras import require
 from filbert.batch.rows import Outcome, Positions, Rows, join_rows, texts
 from filbert.batch.store import Description, Store
 from filbert.errors import InputError
+from filbert.migrations import FORMAT_VERSION
 
 # Readers of Parquet folders skip names that start with "_" or ".".
 _DESCRIPTION = "_batch.filbert"
@@ -55,11 +56,18 @@ def other_batch(path: FilePath, difference: str) -> InputError:
 class Folder(Store):
     """Keeps rows in Parquet files, and holds in memory only those that it has yet to write."""
 
-    def __init__(self, path: Path, description: Description, fingerprint: Fingerprint) -> None:
+    def __init__(
+        self,
+        path: Path,
+        description: Description,
+        fingerprint: Fingerprint,
+        begun_in_format: int = FORMAT_VERSION,
+    ) -> None:
         require("pyarrow.parquet", "parquet", "A batch in a folder")
         super().__init__(description)
         self.path = path.absolute()
         self.fingerprint = fingerprint
+        self.begun_in_format = begun_in_format
         self._opened = self._written = time.monotonic()
 
     @classmethod
@@ -69,13 +77,14 @@ class Folder(Store):
             raise InputError(f"{path} is a folder, but not one that fit_many(out=...) wrote.")
 
         def restore(state: State) -> Folder:
-            return cls(path, Description(**state["description"]), state["fingerprint"])
+            description = Description(**state["description"])
+            return cls(path, description, state["fingerprint"], state["begun_in_format"])
 
         return read_archive(path / _DESCRIPTION, {_KIND: restore})
 
     def describe(self) -> None:
         """Write the description."""
-        state = {"description": vars(self.description), "fingerprint": self.fingerprint}
+        state = {"description": vars(self.description), "fingerprint": self.fingerprint, "begun_in_format": self.begun_in_format}
         write_archive(self.path / _DESCRIPTION, _KIND, state)
 
     def add(self, positions: Positions, outcomes: Sequence[Outcome]) -> None:
@@ -157,6 +166,12 @@ def _is_taken(path: Path) -> bool:
 
 def _resume(wanted: Folder, *, seeded: bool) -> Folder:
     found = Folder.open(wanted.path)
+    if found.begun_in_format != FORMAT_VERSION:
+        raise InputError(
+            f"out={str(wanted.path)!r} holds a batch from an older Filbert (format "
+            f"{found.begun_in_format}), whose defaults differ, so new fits cannot join it. "
+            "fb.load opens what it has. Give another folder to fit the batch again."
+        )
     differences = [
         what for what, ours in wanted.fingerprint.items() if found.fingerprint.get(what) != ours
     ]

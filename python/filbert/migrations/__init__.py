@@ -1,0 +1,44 @@
+"""Bringing what older formats stored up to date, as it loads.
+
+A step changes the plain state of one kind of file in place, before any object is built from it.
+It writes out as an argument a default that has since changed, or fills in a new field. Each concern
+has a module of its own here, and a line in `STEPS`.
+
+The states, by kind:
+
+- "latent fit": `model` is a `Recipe` through `to_plain`; `fit` has `result`, `settings`, `seed` and
+  `draws`.
+- "tree fit": `layout`, through `to_plain`, and `result`.
+- "batch": `description` and `rows`.
+- "batch folder": `description` and `fingerprint`. The rows are in its Parquet parts.
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+from filbert.migrations import folders
+
+FORMAT_VERSION = 2
+
+Kind = Literal["latent fit", "tree fit", "batch", "batch folder"]
+
+
+class Step(NamedTuple):
+    """A change to the files of one kind that are older than `version`."""
+
+    version: int
+    kind: Kind
+    apply: Callable[[dict[str, Any]], None]
+
+
+# In the order in which they run.
+STEPS: list[Step] = [
+    Step(2, "batch folder", folders.record_format),
+]
+
+
+def upgrade(state: dict[str, Any], kind: str, version: int) -> None:
+    """Change the state of a file in format `version` into what would be saved today."""
+    for step in STEPS:
+        if step.kind == kind and version < step.version:
+            step.apply(state)
