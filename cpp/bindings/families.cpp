@@ -78,6 +78,11 @@ void bind_families(py::module_& module) {
         return std::const_pointer_cast<Family>(make_family(name, link));
       },
       py::arg("name"), py::arg("link") = "");
+  module.def("round_counts", [](const Array<double>& values) {
+    std::vector<double> rounded = as_vector(values);
+    round_counts(rounded);
+    return as_array(std::move(rounded));
+  });
 }
 
 }  // namespace filbert::bindings

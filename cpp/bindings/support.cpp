@@ -2,6 +2,7 @@
 
 #include "bindings.h"
 #include "conversions.h"
+#include "filbert/cancellation.h"
 #include "filbert/errors.h"
 #include "filbert/run_options.h"
 
@@ -21,6 +22,18 @@ RunOptions make_run_options(std::uint64_t seed, int threads, py::object report) 
     if (!report->is_none()) (*report)(stage, done, total);
   };
   return {seed, threads, progress};
+}
+
+// The work may hold the GIL throughout, so each poll also gives other threads a turn.
+py::object interruptibly(const py::function& work) {
+  const auto poll = [](std::string_view, std::int64_t, std::int64_t) {
+    const py::gil_scoped_acquire gil;
+    without_gil([] {});
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  };
+  py::object result;
+  run_cancellably(poll, [&] { result = work(); });
+  return result;
 }
 
 }  // namespace
@@ -47,6 +60,7 @@ void bind_support(py::module_& module) {
       .def(py::init<std::string, bool>(), py::arg("message"), py::arg("serious"))
       .def_readonly("message", &Finding::message)
       .def_readonly("serious", &Finding::serious);
+  module.def("interruptibly", &interruptibly);
   module.def("available_threads", &available_threads);
 }
 

@@ -3,13 +3,14 @@
 import decimal
 import sys
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from filbert import _core
 from filbert._labels import Factor, listing, number_integers, sorted_order, spell
 from filbert.errors import InputError
 
@@ -153,8 +154,10 @@ class Column:
     def events(self, *, missing: bool = False, advice: str = "") -> Floats:
         """Return a binary outcome as 0 and 1; any other coding gets an error that says how to."""
         present = self.values[~self.missing()]
-        if self.levels is None and ((present == 0) | (present == 1)).all():
-            return self.numbers(missing=missing)
+        if self.levels is None:
+            rounded = _core.round_counts(self.values)
+            if ((rounded == 0) | (rounded == 1) | self.missing()).all():
+                return replace(self, values=rounded).numbers(missing=missing)
         found = (
             spell(np.unique(present)) if self.levels is None else self.levels[np.unique(present)]
         )

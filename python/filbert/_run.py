@@ -1,12 +1,13 @@
 """The options that every long job takes: its seed, its threads and its progress bar."""
 
+import functools
 import math
 import numbers
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any, Literal, ParamSpec, TypeVar
 
 import numpy as np
 import scipy.sparse
@@ -15,6 +16,9 @@ from filbert import _core
 from filbert.errors import InputError
 
 ShowProgress = bool | Literal["auto"]
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 MOST_THREADS = 4096
 
@@ -104,3 +108,13 @@ def running(
         yield _core.RunOptions(resolve_seed(seed), count, report)
     finally:
         bar.close()
+
+
+def interruptible(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Let Ctrl-C stop the work that a function does in the core outside any job."""
+
+    @functools.wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return _core.interruptibly(functools.partial(function, *args, **kwargs))
+
+    return call

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from filbert import _core
 from filbert._labels import listing
+from filbert._metis import nested_dissection
 from filbert.errors import InputError
 
 MOST_ENTRIES = 2**31 - 1
@@ -72,18 +73,7 @@ def from_rows(indices: NDArray[Any], values: NDArray[Any], columns: int) -> _cor
     )
 
 
-def _nested_dissection(adjacency: _core.SparseMatrix) -> NDArray[np.int32]:
-    import pymetis
-
-    starts, indices = adjacency.starts, adjacency.indices
-    if not len(indices):  # METIS crashes on a graph without edges
-        return np.arange(adjacency.rows, dtype=np.int32)
-    index_type = pymetis.zero_copy_dtype()
-    graph = pymetis.CSRAdjacency(starts.astype(index_type), indices.astype(index_type))
-    return np.asarray(pymetis.nested_dissection(graph)[0], dtype=np.int32)
-
-
 # The ordering that the core may try beside its own.
 ORDERING: Callable[[_core.SparseMatrix], NDArray[np.int32]] | None = (
-    _nested_dissection if importlib.util.find_spec("pymetis") else None
+    nested_dissection if importlib.util.find_spec("pymetis") else None
 )

@@ -67,10 +67,11 @@ class Family {
 
   virtual void kernel(const Observations& rows, std::span<const double> eta,
                       std::span<const double> parameters, const Derivatives& out) const = 0;
-  // The derivatives of l, l' and l'' in parameter `which`. `out.third` is never wanted.
-  virtual void kernel_slopes(const Observations& /*rows*/, std::span<const double> /*eta*/,
-                             std::span<const double> /*parameters*/, int /*which*/,
-                             const Derivatives& /*out*/) const {}
+  // The derivatives of l, l' and l'' in parameter `which`. `out.third` is never wanted. By default
+  // they are central differences of `kernel`, good to about nine digits.
+  virtual void kernel_slopes(const Observations& rows, std::span<const double> eta,
+                             std::span<const double> parameters, int which,
+                             const Derivatives& out) const;
   // c for one row. Its derivatives are written to `gradient`, which starts as zeros or is empty.
   virtual double constant(double response, double trials, std::span<const double> parameters,
                           std::span<double> gradient) const = 0;
@@ -96,5 +97,9 @@ using FamilyPointer = std::shared_ptr<const Family>;
 
 // A built-in family, such as "poisson". An empty link means the family's usual one.
 FamilyPointer make_family(std::string_view name, std::string_view link = {});
+
+// Makes whole the values that are whole but for rounding, such as 0.28 * 25. A model does this to
+// its trials, and to the response of a discrete family.
+void round_counts(std::span<double> values);
 
 }  // namespace filbert

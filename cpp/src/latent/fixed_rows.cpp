@@ -6,6 +6,7 @@
 
 #include "filbert/memory.h"
 #include "latent/orthonormal.h"
+#include "support/polling.h"
 
 namespace filbert {
 namespace {
@@ -53,6 +54,7 @@ FixedRows::FixedRows(const SparseMatrix& design)
 
   sparse_.columns = design.columns;
   for (int row = 0; row < design.rows; ++row) {
+    poll_now_and_then(row);
     for_entries(design, row, [&](int column, double value) {
       if (working_index_[column] < full()) {
         dense_(row, working_index_[column]) = value;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "filbert/memory.h"
+#include "support/polling.h"
 
 namespace filbert {
 namespace {
@@ -27,6 +28,7 @@ LatentRows::LatentRows(SparseMatrix map, const SparseMatrix& pattern)
   require_memory(static_cast<double>(pairs) * sizeof(int), "The design of the terms");
   slots_.reserve(pairs);
   for (int row = 0; row < map_.rows; ++row) {
+    poll_now_and_then(row);
     for (int a = map_.starts[row]; a < map_.starts[row + 1]; ++a) {
       const int node = map_.indices[a];
       for (int b = map_.starts[row]; b < a; ++b)

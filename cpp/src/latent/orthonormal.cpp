@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "filbert/cancellation.h"
+
 namespace filbert {
 namespace {
 
@@ -14,6 +16,7 @@ constexpr Eigen::Index kTransformBlock = 2048;
 
 void transform_rows(Matrix& columns, const Matrix& transform) {
   for (Eigen::Index first = 0; first < columns.rows(); first += kTransformBlock) {
+    stop_if_cancelled();
     auto block = columns.middleRows(first, std::min(kTransformBlock, columns.rows() - first));
     block = times(block, transform);
   }
@@ -27,6 +30,7 @@ Orthonormal Orthonormal::from_gram(const MatrixView& gram, double tolerance) {
   Matrix& transform = result.transform;
   Vector along(size);
   for (Eigen::Index j = 0; j < size; ++j) {
+    stop_if_cancelled();
     for (Eigen::Index k = 0; k < j; ++k) {
       along[k] =
           result.dependent[k] ? 0 : transform.col(k).head(k + 1).dot(gram.col(j).head(k + 1));

@@ -44,12 +44,18 @@ std::vector<Parameter> in_data_units(const Design::Structure& structure, const O
   return parameters;
 }
 
+Response with_whole_counts(Response response, const Family& family) {
+  if (family.traits().discrete) round_counts(response.values);
+  round_counts(response.trials);
+  return response;
+}
+
 }  // namespace
 
 Model::Problem::Problem(Design given_design, Response given_response)
     : design(std::move(given_design)),
       structure(design.structure()),
-      response(std::move(given_response)),
+      response(with_whole_counts(std::move(given_response), *structure.spec.family)),
       observed(structure, response),
       hyper(in_data_units(structure, observed), structure.parameter_priors),
       coefficients(structure, observed.weights, observed.level, observed.scale) {}

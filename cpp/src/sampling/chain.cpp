@@ -16,22 +16,6 @@ namespace {
 
 constexpr int kDeepestTree = 30;
 
-// A trajectory on a costly density can take minutes, so every evaluation may be cancelled.
-class CancellableDensity : public Density {
- public:
-  CancellableDensity(Density& density, Progress& progress)
-      : density_(density), progress_(progress) {}
-
-  double log_density(std::span<const double> position, std::span<double> gradient) override {
-    progress_.advance(0);
-    return density_.log_density(position, gradient);
-  }
-
- private:
-  Density& density_;
-  Progress& progress_;
-};
-
 struct WarmupWindow {
   int length;
   bool learns_metric;
@@ -75,15 +59,15 @@ void check_nuts_options(const NutsOptions& options) {
 Metric run_chain(Density& density, std::span<double> position, Metric metric,
                  const NutsOptions& options, Random& random, Progress& progress,
                  const DrawObserver& observe) {
-  CancellableDensity target(density, progress);
+  const Progress::Employment employment(&progress);
   Nuts nuts(std::move(metric), options.step_size.value_or(1), options.max_depth);
   const auto transition = [&] {
-    const NutsStats stats = nuts.transition(target, position, random);
+    const NutsStats stats = nuts.transition(density, position, random);
     progress.advance();
     return stats;
   };
 
-  if (!options.step_size) nuts.search_step_size(target, position, random);
+  if (!options.step_size) nuts.search_step_size(density, position, random);
   for (const auto& [length, learns_metric] : warmup_windows(options.warmup)) {
     if (length == 0) continue;
     StepSizeAdapter steps(nuts.step_size(), options.target_accept);
@@ -95,7 +79,7 @@ Metric run_chain(Density& density, std::span<double> position, Metric metric,
     nuts.set_step_size(steps.settled());
     if (!learns_metric) continue;
     nuts.set_metric(spread.estimate());
-    nuts.search_step_size(target, position, random);
+    nuts.search_step_size(density, position, random);
   }
   for (int draw = 0; draw < options.draws; ++draw) observe(draw, position, transition());
   return nuts.metric();

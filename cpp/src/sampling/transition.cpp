@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "filbert/cancellation.h"
+
 namespace filbert {
 namespace {
 
@@ -30,6 +32,7 @@ Nuts::Nuts(Metric metric, double step_size, int max_depth)
       spare_(max_depth, whole_) {}
 
 void Nuts::evaluate(Density& density, Point& point) {
+  stop_if_cancelled();  // one trajectory can take hours
   point.lp = density.log_density(point.position, gradient_);
   metric_.pull_back(gradient_.data(), point.force.data());
 }

@@ -5,6 +5,7 @@
 
 #include "filbert/memory.h"
 #include "sparse/ordering.h"
+#include "support/polling.h"
 
 namespace filbert {
 namespace {
@@ -41,6 +42,7 @@ void find_rows(const SparseMatrix& graph, const std::vector<int>& panel_of, Fact
   std::vector<int> filled(layout.panels.size());
   std::vector<int> last_row(layout.panels.size(), -1);
   for (int row = 0; row < layout.slots; ++row) {
+    poll_now_and_then(row);
     if (node_of[row] == -1) continue;
     last_row[panel_of[row]] = row;
     for (const int node : neighbours(graph, node_of[row])) {
@@ -57,6 +59,7 @@ void find_rows(const SparseMatrix& graph, const std::vector<int>& panel_of, Fact
 void find_updates(const std::vector<int>& panel_of, FactorLayout& layout) {
   const auto each_update = [&](const auto& visit) {
     for (int source = 0; source < std::ssize(layout.panels); ++source) {
+      poll_now_and_then(source);
       const int* rows = layout.rows_of(layout.panels[source]);
       const int count = layout.panels[source].below;
       for (int begin = 0, end = 0; begin < count; begin = end) {
@@ -96,6 +99,7 @@ void place_entries(const SparseMatrix& pattern, const std::vector<int>& panel_of
   };
   layout.entry_places.reserve(pattern.entries());
   for (int node = 0; node < pattern.rows; ++node) {
+    poll_now_and_then(node);
     for (const int other : neighbours(pattern, node)) {
       const auto [column, row] = std::minmax(layout.slot_of[node], layout.slot_of[other]);
       layout.entry_places.push_back(place(row, column));

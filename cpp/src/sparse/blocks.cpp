@@ -7,6 +7,7 @@
 
 #include "filbert/errors.h"
 #include "sparse/operations.h"
+#include "support/polling.h"
 
 namespace filbert {
 namespace {
@@ -69,6 +70,7 @@ SparseMatrix pattern_with_grams(const SparseMatrix& pattern, const MatrixList& m
   result.columns = pattern.columns;
   std::vector<int> seen_in(pattern.rows, -1);
   for (int node = 0; node < pattern.rows; ++node) {
+    poll_now_and_then(node);
     const auto include = [&](const SparseMatrix& source, int row) {
       for (int at = source.starts[row]; at < source.starts[row + 1] && source.indices[at] <= node;
            ++at) {

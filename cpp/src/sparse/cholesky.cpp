@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <memory>
+#include <mutex>
 #include <new>
 #include <utility>
 #include <vector>
@@ -12,6 +13,7 @@
 #include <sys/mman.h>
 #endif
 
+#include "filbert/memory.h"
 #include "sparse/numeric.h"
 
 namespace filbert {
@@ -31,11 +33,7 @@ void ask_for_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size
 class AlignedValues {
  public:
   std::span<double> first(std::int64_t count) {
-    if (count > capacity_) {
-      values_.reset(static_cast<double*>(::operator new(count * sizeof(double), kCacheLine)));
-      ask_for_huge_pages(values_.get(), count * sizeof(double));
-      capacity_ = count;
-    }
+    if (count > capacity_) allocate(count);
     return {values_.get(), static_cast<std::size_t>(count)};
   }
   [[nodiscard]] double* data() const { return values_.get(); }
@@ -45,6 +43,21 @@ class AlignedValues {
   struct Release {
     void operator()(double* values) const { ::operator delete(values, kCacheLine); }
   };
+
+  // Each worker has a factor. They take turns and touch their pages, so that the check of each one
+  // counts the memory of those before it.
+  void allocate(std::int64_t count) {
+    constexpr std::int64_t kValuesInPage = 512;
+    constexpr std::int64_t kMostValuesOutOfTurn = 1 << 20U;
+    static std::mutex turn;
+    std::unique_lock lock(turn, std::defer_lock);
+    if (count > kMostValuesOutOfTurn) lock.lock();
+    require_memory(static_cast<double>(count) * sizeof(double), "Each thread's Cholesky factor");
+    values_.reset(static_cast<double*>(::operator new(count * sizeof(double), kCacheLine)));
+    ask_for_huge_pages(values_.get(), count * sizeof(double));
+    for (std::int64_t i = 0; i < count; i += kValuesInPage) values_.get()[i] = 0;
+    capacity_ = count;
+  }
 
   std::unique_ptr<double, Release> values_;
   std::int64_t capacity_ = 0;

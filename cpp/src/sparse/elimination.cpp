@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "filbert/cancellation.h"
 #include "filbert/errors.h"
 
 namespace filbert {
@@ -109,6 +110,7 @@ SparseMatrix graph_of(const SparseMatrix& pattern) {
 }
 
 Elimination eliminate(const SparseMatrix& graph, const std::vector<int>& order) {
+  stop_if_cancelled();
   const std::vector<int> parents = tree_parents(graph, order);
   const std::vector<int> places = postorder_places(parents);
   Elimination result;
@@ -118,6 +120,7 @@ Elimination eliminate(const SparseMatrix& graph, const std::vector<int>& order) 
     result.nodes[places[column]] = order[column];
     result.parents[places[column]] = parents[column] == -1 ? -1 : places[parents[column]];
   }
+  stop_if_cancelled();
   result.counts = column_counts(graph, result.nodes, result.parents);
   for (const double count : result.counts) {
     result.entries += count;

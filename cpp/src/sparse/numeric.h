@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "filbert/cancellation.h"
 #include "sparse/analysis.h"
 #include "support/parallel.h"
 #include "support/progress.h"
@@ -24,7 +25,8 @@ class FactorTeam {
   void watch(Progress* progress) { progress_ = progress; }
   // Throws if the job has been cancelled.
   void poll() const {
-    if (progress_ != nullptr) progress_->advance(0);
+    if (progress_ == nullptr) return stop_if_cancelled();
+    progress_->advance(0);
   }
 
   // The number of threads that this much work can keep busy.

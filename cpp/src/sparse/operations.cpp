@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "filbert/errors.h"
+#include "support/polling.h"
 #include "support/text.h"
 
 namespace filbert {
@@ -100,6 +101,7 @@ SparseMatrix transpose(const SparseMatrix& matrix) {
   result.values.resize(matrix.indices.size());
   std::vector<int> next = result.starts;
   for (int row = 0; row < matrix.rows; ++row) {
+    poll_now_and_then(row);
     for (int at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at) {
       const int slot = next[matrix.indices[at]]++;
       result.indices[slot] = row;
@@ -114,6 +116,7 @@ SparseMatrix product(const SparseMatrix& left, const SparseMatrix& right) {
   std::vector<int> seen_in(right.columns, -1);
   std::vector<double> sums(right.columns);
   for (int row = 0; row < left.rows; ++row) {
+    poll_now_and_then(row);
     for (int at = left.starts[row]; at < left.starts[row + 1]; ++at) {
       const int middle = left.indices[at];
       for (int other = right.starts[middle]; other < right.starts[middle + 1]; ++other) {

@@ -2,11 +2,15 @@
 
 #include <Eigen/OrderingMethods>
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <future>
 #include <numeric>
 #include <optional>
+#include <thread>
 #include <utility>
 
+#include "filbert/cancellation.h"
 #include "filbert/errors.h"
 #include "sparse/elimination.h"
 
@@ -42,9 +46,23 @@ std::vector<int> minimum_degree_order(const SparseMatrix& graph) {
   return {order.indices().data(), order.indices().data() + graph.rows};
 }
 
+// Eigen's ordering cannot be stopped. So a large one has a thread and a graph of its own, and is
+// left to finish unheeded if the work is cancelled.
+std::vector<int> cancellable_minimum_degree_order(const SparseMatrix& graph) {
+  constexpr int kMostEntriesInPlace = 500'000;
+  if (graph.entries() <= kMostEntriesInPlace) return minimum_degree_order(graph);
+  std::packaged_task<std::vector<int>()> task([graph] { return minimum_degree_order(graph); });
+  std::future<std::vector<int>> order = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (order.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+    stop_if_cancelled();
+  }
+  return order.get();
+}
+
 std::vector<int> best_order(SparseMatrix graph, const Ordering& proposal) {
   if (graph.entries() == 0) return all_nodes(graph);
-  std::vector<int> order = minimum_degree_order(graph);
+  std::vector<int> order = cancellable_minimum_degree_order(graph);
   if (!proposal) return order;
   const double flops = eliminate(graph, order).flops;
   if (flops < kFlopsToRepayACall + kFlopsToRepayAnEdge * graph.entries()) return order;
@@ -153,6 +171,7 @@ std::optional<SparseMatrix> hub_graph(const SparseMatrix& graph, const std::vect
   std::vector<int> joined_to(hubs.size(), -1);
   std::vector<int> merged_into(cliques.members.size(), -1);
   for (int hub = 0; hub < result.rows; ++hub) {
+    stop_if_cancelled();
     const auto join = [&](int other) {
       if (other != hub && std::exchange(joined_to[other], hub) != hub) {
         result.indices.push_back(other);

@@ -1,13 +1,29 @@
 #include "support/dense.h"
 
 #include <Eigen/Eigenvalues>
+#include <algorithm>
 #include <cmath>
+
+#include "filbert/cancellation.h"
 
 namespace filbert {
 namespace {
 
 // Below this width, packing the operands for a blocked product costs more than it saves.
 constexpr Eigen::Index kNarrow = 8;
+// A product is cut into slices of rows with this much work, a tenth of a second or so, between
+// which it can be cancelled. Thinner slices than the least would be slow.
+constexpr Eigen::Index kProductsInSlice = Eigen::Index{1} << 30U;
+constexpr Eigen::Index kLeastSlice = 128;
+
+template <typename Body>
+void for_slices(Eigen::Index rows, Eigen::Index products_in_row, const Body& body) {
+  const Eigen::Index slice = std::max(kLeastSlice, kProductsInSlice / products_in_row);
+  for (Eigen::Index first = 0; first < rows; first += slice) {
+    if (first > 0) stop_if_cancelled();
+    body(first, std::min(slice, rows - first));
+  }
+}
 
 }  // namespace
 
@@ -15,7 +31,10 @@ void add_inner_products(double scale, const MatrixView& left, const MatrixView& 
                         Eigen::Ref<Matrix> result) {
   if (left.size() == 0) return;
   if (right.cols() >= kNarrow) {
-    result.noalias() += scale * left.transpose() * right;
+    for_slices(left.rows(), result.size(), [&](Eigen::Index first, Eigen::Index count) {
+      result.noalias() +=
+          scale * left.middleRows(first, count).transpose() * right.middleRows(first, count);
+    });
     return;
   }
   for (Eigen::Index j = 0; j < right.cols(); ++j) {
@@ -28,7 +47,9 @@ void add_combinations(double scale, const MatrixView& left, const MatrixView& ri
                       Eigen::Ref<Matrix> result) {
   if (left.size() == 0) return;
   if (right.cols() >= kNarrow) {
-    result.noalias() += scale * left * right;
+    for_slices(left.rows(), right.size(), [&](Eigen::Index first, Eigen::Index count) {
+      result.middleRows(first, count).noalias() += scale * left.middleRows(first, count) * right;
+    });
     return;
   }
   for (Eigen::Index j = 0; j < right.cols(); ++j) {
@@ -83,7 +104,9 @@ void DenseCholesky::whiten_columns(Eigen::Ref<Matrix> columns) const {
   const Matrix& l = factor_.matrixLLT();
   if (columns.size() == 0) return;
   if (columns.cols() >= kNarrow) {
-    factor_.matrixU().solveInPlace<Eigen::OnTheRight>(columns);
+    for_slices(columns.rows(), l.size(), [&](Eigen::Index first, Eigen::Index count) {
+      factor_.matrixU().solveInPlace<Eigen::OnTheRight>(columns.middleRows(first, count));
+    });
     return;
   }
   for (Eigen::Index j = 0; j < columns.cols(); ++j) {

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <cstdlib>
 #include <exception>
-#include <fstream>
 #include <thread>
 
 #ifdef _OPENMP
@@ -18,6 +16,7 @@
 
 #include "filbert/errors.h"
 #include "filbert/run_options.h"
+#include "support/control_groups.h"
 
 namespace filbert {
 namespace {
@@ -42,21 +41,11 @@ void survive_forks() {
 
 }  // namespace
 
-int quota_cores(const std::string& cgroup) {
-  double quota = 0;
-  double period = 0;
-  if (!(std::ifstream(cgroup + "/cpu.max") >> quota >> period)) {
-    std::ifstream(cgroup + "/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream(cgroup + "/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period)) : 0;
-}
-
 int available_threads() {
   const char* variable = std::getenv("OMP_NUM_THREADS");
   const int asked = variable == nullptr ? 0 : static_cast<int>(std::strtol(variable, nullptr, 10));
   int threads = std::max(1, affinity_cores());
-  for (const int limit : {quota_cores("/sys/fs/cgroup"), asked}) {
+  for (const int limit : {ControlGroups::of_this_process().quota_cores(), asked}) {
     if (limit > 0) threads = std::min(threads, limit);
   }
   return threads;

@@ -2,13 +2,8 @@
 
 #include <cstdint>
 #include <functional>
-#include <string>
 
 namespace filbert {
-
-// The share of processor time, in cores, of the control group (version 2 or 1) mounted at this
-// directory, or 0 if it has no limit.
-int quota_cores(const std::string& cgroup);
 
 // A user's thread count, with 0 meaning all that are available. Throws InputError below 0.
 int resolve_threads(int requested);

@@ -2,29 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
+#include <limits>
 
 #include "support/special.h"
 
 namespace filbert {
-
-double Family::constants(std::span<const Outcome> outcomes, std::span<const double> parameters,
-                         std::span<double> gradient) const {
-  std::vector<double> slopes(gradient.size());
-  double sum = 0;
-  for (const auto& [value, trials, weight] : outcomes) {
-    std::ranges::fill(slopes, 0.0);
-    sum += weight * constant(value, trials, parameters, slopes);
-    for (std::size_t k = 0; k < slopes.size(); ++k) gradient[k] += weight * slopes[k];
-  }
-  return sum;
-}
-
-void Family::positive_weight(const Observations& rows, std::span<const double> eta,
-                             std::span<const double> parameters, std::span<double> out) const {
-  kernel(rows, eta, parameters, {{}, {}, out, {}});
-  for (double& weight : out) weight = -weight;
-}
 
 double BuiltinFamily::constant(double /*response*/, double /*trials*/,
                                std::span<const double> /*parameters*/,
@@ -40,6 +22,19 @@ bool has_large_count(std::span<const double> counts) {
 
 double saturated_poisson(double count) {
   return -stirling_error(count) - (std::log(count) + kLogTwoPi) / 2;
+}
+
+void round_counts(std::span<double> values) {
+  // Shares are often stored as single precision. Beside 0 the slack is far less, so that small
+  // rates are not taken for counts of 0, and nowhere does it hide a fraction that was meant.
+  constexpr double kRelativeSlack = 4 * std::numeric_limits<float>::epsilon();
+  constexpr double kSlackAtZero = 1e-10;
+  constexpr double kMostSlack = 1e-3;
+  for (double& value : values) {
+    const double whole = std::abs(std::rint(value));
+    const double slack = std::min(kSlackAtZero + kRelativeSlack * whole, kMostSlack);
+    if (std::abs(value - whole) <= slack) value = whole;
+  }
 }
 
 const char* unless_count(double response) {
