@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "filbert/errors.h"
-#include "inference/identifiability.h"
 #include "inference/job.h"
+#include "inference/search/identifiability.h"
 #include "support/parallel.h"
 #include "support/text.h"
 

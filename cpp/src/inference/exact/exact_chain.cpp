@@ -1,0 +1,220 @@
+#include "inference/exact/exact_chain.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "filbert/errors.h"
+
+namespace filbert {
+namespace {
+
+// A quarter turn gives new normals; a little more makes successive draws of x antithetic.
+constexpr double kShortestTurn = 1.35;
+constexpr double kLongestTurn = 1.95;
+constexpr int kMostNoiseSteps = 48;
+
+// The other sweeps take Hamiltonian steps, which can leave a tail where the weight is high.
+constexpr double kJointShare = 0.9;
+
+constexpr std::size_t kMostChanges = 1000;
+constexpr double kNoiseAcceptance = 0.8;
+constexpr double kLocalAcceptance = 0.45;
+
+double acceptance_probability(double log_ratio) {
+  return std::isnan(log_ratio) ? 0 : std::exp(std::min(log_ratio, 0.0));
+}
+
+// The exact flow of a standard normal.
+void rotate(double angle, Vector& position, Vector& momentum) {
+  const double cosine = std::cos(angle);
+  const double sine = std::sin(angle);
+  for (Eigen::Index i = 0; i < position.size(); ++i) {
+    const double before = position[i];
+    position[i] = cosine * before + sine * momentum[i];
+    momentum[i] = cosine * momentum[i] - sine * before;
+  }
+}
+
+}  // namespace
+
+ExactChain::ExactChain(const Problem& problem, const FitOptions& options, int threads,
+                       Random random, Progress& progress)
+    : options_(options),
+      random_(random),
+      progress_(progress),
+      current_(std::make_unique<GuidedTarget>(problem, threads, progress)),
+      proposed_(std::make_unique<GuidedTarget>(problem, threads, progress)),
+      noise_(current_->noise_size()),
+      momentum_(noise_.size()) {}
+
+// Chains start apart, so that R-hat means something, but draw in until the start is possible.
+void ExactChain::choose_start() {
+  const Frame& frame = tuning_->guide.frame();
+  Vector w(frame.size());
+  random_.fill_normal(as_span(w));
+  random_.fill_normal(as_span(noise_));
+  for (int attempt = 0; attempt < 30; ++attempt, w /= 2, noise_ /= 2) {
+    theta_ = frame.theta(w);
+    if (!current_->move_to(tuning_->guide, theta_)) continue;
+    const double at_mean = current_->log_weight(0 * noise_, x_);
+    log_weight_ = current_->log_weight(noise_, x_);
+    if (log_weight_ > at_mean - 10 - static_cast<double>(noise_.size())) return;
+  }
+  throw FitError("The sampler found no starting point with a positive density. Use firmer priors.");
+}
+
+void ExactChain::prepare(const Tuning& tuning) {
+  const bool first = std::exchange(tuning_, &tuning) == nullptr;
+  surrogate_ = tuning.surrogate;
+  noise_step = tuning.noise_step;
+  local_step = tuning.local_step;
+  accepted_jumps = 0;
+  change_from_noise = 0;
+  sweeps_made_ = 0;
+  const Frame& frame = tuning.frame;
+  if (frame.size() > 0) {
+    const Metric metric(frame.size(), as_span(frame.covariance));
+    jumps_.emplace(metric, tuning.theta_step, options_.max_depth);
+    local_.emplace(metric, local_step, 1);
+  }
+  if (first || !current_->move_to(tuning.guide, theta_)) return choose_start();
+  log_weight_ = current_->log_weight(noise_, x_);
+  if (!std::isfinite(log_weight_)) choose_start();
+}
+
+// Moves on the surrogate cost next to nothing, and a few in a row make a proposal that is nearly
+// independent of the last. Each is reversible and their order is a palindrome, so the whole is too.
+NutsStats ExactChain::jump() {
+  jumps_->transition(*surrogate_, as_span(next_theta_), random_);
+  if (tuning_->hops) surrogate_->hop(next_theta_, random_);
+  return jumps_->transition(*surrogate_, as_span(next_theta_), random_);
+}
+
+double ExactChain::excess() { return log_weight_ - surrogate_->log_density(as_span(theta_), {}); }
+
+double ExactChain::excess_of_proposal() {
+  if (jumps_) jump();
+  next_noise_.resize(noise_.size());
+  random_.fill_normal(as_span(next_noise_));
+  return log_weight_of_proposal(next_noise_) - surrogate_->log_density(as_span(next_theta_), {});
+}
+
+double ExactChain::log_weight_of_proposal(const Vector& noise) {
+  return proposed_->move_to(tuning_->guide, next_theta_) ? proposed_->log_weight(noise, next_x_)
+                                                         : -std::numeric_limits<double>::infinity();
+}
+
+// The proposal is reversible for the surrogate, so only the excess over it enters the ratio.
+double ExactChain::chance_of_proposal(double log_weight, double power) {
+  return acceptance_probability(
+      power * (log_weight - surrogate_->log_density(as_span(next_theta_), {}) - excess()));
+}
+
+// Takes the proposed theta and x with this probability, and says whether it did.
+bool ExactChain::settle(double probability, double log_weight) {
+  if (random_.uniform() >= probability) return false;
+  current_.swap(proposed_);
+  theta_ = next_theta_;
+  x_.swap(next_x_);
+  log_weight_ = log_weight;
+  return true;
+}
+
+double ExactChain::move_theta(double power) {
+  if (next_theta_ == theta_) return 0;
+  const double log_weight = log_weight_of_proposal(noise_);
+  if (changes.size() < kMostChanges)
+    changes.push_back({theta_, next_theta_, std::max(log_weight - log_weight_, -1e6)});
+  const double probability = chance_of_proposal(log_weight, power);
+  settle(probability, log_weight);
+  return probability;
+}
+
+// A turn of z is reversible for its normal density, so it can ride on the jump in theta. That takes
+// one pass over the rows, where separate moves take three.
+void ExactChain::move_jointly(double power) {
+  random_.fill_normal(as_span(momentum_));
+  next_noise_ = noise_;
+  rotate(draw_turn(), next_noise_, momentum_);
+  const double log_weight = log_weight_of_proposal(next_noise_);
+  if (settle(chance_of_proposal(log_weight, power), log_weight)) noise_.swap(next_noise_);
+}
+
+double ExactChain::draw_turn() {
+  return kShortestTurn + (kLongestTurn - kShortestTurn) * random_.uniform();
+}
+
+// Hamiltonian steps that follow the normal part exactly and are kicked by the weight.
+void ExactChain::move_noise(double power) {
+  if (!current_->depends_on_noise()) {
+    random_.fill_normal(as_span(noise_));
+    return current_->draw(noise_, x_);
+  }
+  // Now and then shorter steps are tried, which can leave a stiff corner where the usual ones fail.
+  const double chance = random_.uniform();
+  const double usual =
+      noise_step * (chance < 0.02 ? 0.15 : 1) * (chance >= 0.02 && chance < 0.08 ? 0.5 : 1);
+  const double turn = std::min(draw_turn(), kMostNoiseSteps * usual);
+  const int steps = std::max(1, static_cast<int>(turn / usual + random_.uniform()));
+  const double step = turn / steps;
+
+  random_.fill_normal(as_span(momentum_));
+  next_noise_ = noise_;
+  const double before =
+      0.5 * (noise_.squaredNorm() + momentum_.squaredNorm()) - power * log_weight_;
+  for (int count = 0; count < steps; ++count) {
+    progress_.advance(0);
+    rotate(count == 0 ? step / 2 : step, next_noise_, momentum_);
+    current_->gradient(next_noise_, next_x_, force_);
+    momentum_ += (power * step) * force_;
+  }
+  rotate(step / 2, next_noise_, momentum_);
+  const double log_weight = current_->log_weight(next_noise_, next_x_);
+  const double after =
+      0.5 * (next_noise_.squaredNorm() + momentum_.squaredNorm()) - power * log_weight;
+  change_from_noise += std::abs(log_weight - log_weight_);
+  const double probability = acceptance_probability(before - after);
+  if (random_.uniform() < probability) {
+    noise_.swap(next_noise_);
+    x_.swap(next_x_);
+    log_weight_ = log_weight;
+  }
+  adapt(noise_step, probability, kNoiseAcceptance, kLongestTurn);
+}
+
+void ExactChain::adapt(double& step, double acceptance, double goal, double longest) const {
+  if (learning)
+    step = std::clamp(step * std::exp((acceptance - goal) / std::sqrt(3.0 + sweeps_made_)), 1e-4,
+                      longest);
+}
+
+void ExactChain::move_in_turn(double power) {
+  if (jumps_) accepted_jumps += move_theta(power);
+  if (jumps_ && tuning_->local_moves) {
+    next_theta_ = theta_;
+    local_->set_step_size(local_step);
+    local_->transition(*surrogate_, as_span(next_theta_), random_);
+    adapt(local_step, move_theta(power), kLocalAcceptance, 1.5);
+  }
+  move_noise(power);
+}
+
+NutsStats ExactChain::sweep(double power) {
+  NutsStats stats;
+  stats.acceptance_rate = 1;
+  next_theta_ = theta_;
+  if (jumps_) stats = jump();
+  const bool may_join = jumps_ && tuning_->joint_moves && !learning && current_->depends_on_noise();
+  if (may_join && random_.uniform() < kJointShare) {
+    move_jointly(power);
+  } else {
+    move_in_turn(power);
+  }
+  ++sweeps_made_;
+  stats.lp = log_weight_ - (current_->depends_on_noise() ? 0.5 * noise_.squaredNorm() : 0);
+  return stats;
+}
+
+}  // namespace filbert

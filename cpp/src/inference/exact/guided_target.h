@@ -1,0 +1,46 @@
+#pragma once
+
+#include "inference/exact/guide.h"
+
+// Let x = g(theta, z) turn standard normals z into a draw from the guide q(x | theta). The density
+//
+//     Normal(z; 0, I) * weight(theta, z),   weight = p(theta, x, y) / q(x | theta)
+//
+// gives (theta, x) the true posterior, whatever the guide. The better the guide, the less the
+// weight depends on z; for a quadratic family it does not at all.
+
+namespace filbert {
+
+// That weight at one theta, as a function of z.
+class GuidedTarget {
+ public:
+  GuidedTarget(const Problem& problem, int threads, Progress& progress);
+
+  // One factorisation. False if theta is impossible.
+  [[nodiscard]] bool move_to(const Guide& guide, const Vector& theta);
+
+  [[nodiscard]] bool depends_on_noise() const { return !problem_.family().traits().quadratic; }
+  [[nodiscard]] int noise_size() { return gaussian_.hessian.gaussian().noise_size(); }
+  [[nodiscard]] std::span<const double> parameters() const { return gaussian_.prior.parameters(); }
+
+  void draw(const Vector& noise, Vector& x);
+  // The log weight, with all constants. Unless it is free of the noise, it also draws x.
+  double log_weight(const Vector& noise, Vector& x);
+  // The gradient of the log weight. It overwrites x.
+  void gradient(const Vector& noise, Vector& x, Vector& result);
+
+ private:
+  double kernel_at(const Vector& noise, Vector& x, std::span<double> slopes);
+
+  const Problem& problem_;
+  int threads_;
+  GuideGaussian gaussian_;
+  double base_ = 0;  // the part of the log weight that is free of the noise
+  Vector rows_;
+  Vector eta_;
+  Vector slopes_;
+  Vector scratch_;
+  Vector w_;
+};
+
+}  // namespace filbert

@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <cmath>
+
+#include "inference/nested/design_points.h"
+#include "inference/surrogate/surrogate.h"
+
+namespace filbert {
+namespace {
+
+// How far a probe's log density may be from the normal's.
+// A heavy model has much data, so its tails hold fewer surprises, and it gets twice this.
+constexpr double kNearlyNormal = 0.125;
+// The error in the log density, as a root mean square, at which a surrogate is good enough.
+constexpr double kForetold = 0.2;
+constexpr double kRough = 1;
+constexpr int kMostDesignRounds = 6;
+constexpr int kCloudPoints = 8192;
+
+// Far enough out that the probes, with weight left for the mode, can have the posterior's variance.
+double probe_radius(int size) { return std::sqrt(std::max(3.0, 1.15 * size)); }
+
+Sightings sightings_of(const DesignPoints& points) {
+  const DesignPoint& mode = points.all().front();
+  Sightings sightings;
+  for (const DesignPoint& point : points.all()) {
+    const double fall = std::min(mode.value - point.value, 1e6);
+    sightings.changes.push_back({mode.theta, point.theta, -fall});
+    const double deep = std::max(0.0, fall - 0.5 * static_cast<double>(mode.theta.size()) - 2);
+    if (std::isfinite(point.value))
+      sightings.slopes.push_back({point.theta, point.gradient, 0.5 / (1 + deep * deep)});
+  }
+  return sightings;
+}
+
+// Probes that have left a bent ridge say little about it. Then the search starts from the mode's
+// own normal, in the coordinates that straighten such ridges.
+Surrogate first_surrogate(const DesignPoints& points, const Frame& pilot, Outline outline) {
+  if (outline == Outline::kBentRidge) {
+    const Warp full(points.hyper());
+    return {full, full.frame_of(pilot), {}, Surrogate::Data::kExact};
+  }
+  return {Warp(pilot.size()), pilot, sightings_of(points), Surrogate::Data::kExact};
+}
+
+// The frame follows the last surrogate's cloud, as far as that cloud has enough points with weight.
+Surrogate refitted(const DesignPoints& points, const Cloud& cloud, const Frame& pilot) {
+  const double doubt = std::min(1.0, 3 * pilot.size() * cloud.weights.squaredNorm());
+  const auto frame_for = [&](const Warp& warp) {
+    const Frame seen = warp.frame_of(cloud);
+    const Frame first = warp.frame_of(pilot);
+    return Frame(seen.centre + doubt * (first.centre - seen.centre),
+                 seen.covariance + doubt * (first.covariance - seen.covariance));
+  };
+  return Surrogate::with_best_warp(Warp(points.hyper()), frame_for, sightings_of(points),
+                                   Surrogate::Data::kExact);
+}
+
+Cloud importance_sample(DesignPoints& points, Surrogate& surrogate, int count, double power) {
+  const Cloud flattened = surrogate.integrate(kCloudPoints, power);
+  Matrix thetas = flattened.resample(count);
+  Vector log_masses(count);
+  for (int k = 0; const DesignPoint* point : points.add(thetas)) {
+    log_masses[k++] = point->value - power * surrogate.log_density(as_span(point->theta), {}) +
+                      flattened.log_mass - std::log(count);
+  }
+  return {std::move(thetas), std::move(log_masses)};
+}
+
+// Tilts the weights, as little as it can, to give theta the cloud's means and variances.
+std::vector<double> calibrate(const std::vector<const DesignPoint*>& points,
+                              const Vector& log_weights, const Cloud& cloud) {
+  constexpr double kSlack = 1e-3;  // lets moments that no weights can match go unmatched
+  const Frame frame(cloud.mean(), cloud.covariance());
+  const int size = frame.size();
+  Matrix moments(2 * size, std::ssize(points));
+  for (int k = 0; k < moments.cols(); ++k) {
+    frame.whiten(as_span(points[k]->theta), as_span(moments.col(k)).first(size));
+    moments.col(k).tail(size) = 0.5 * (moments.col(k).head(size).array().square() - 1);
+  }
+  const Matrix by_point = moments.transpose();
+  const auto tilted = [&](const Vector& tilt) {
+    return Cloud(moments, log_weights + times(by_point, tilt));
+  };
+  const Objective dual = [&](const Vector& tilt, Vector& gradient) {
+    const Cloud weighted = tilted(tilt);
+    gradient = -weighted.mean() - kSlack * tilt;
+    return -weighted.log_mass - 0.5 * kSlack * tilt.squaredNorm();
+  };
+  Maximum start;
+  start.point = Vector::Zero(moments.rows());
+  start.curvature = Matrix::Identity(moments.rows(), moments.rows());
+  SearchOptions options;
+  options.reach = Vector::Ones(moments.rows());
+  return to_std(tilted(climb(dual, start, options).point).weights);
+}
+
+}  // namespace
+
+Outline probe_axes(DesignPoints& points, const Frame& frame) {
+  const double radius = probe_radius(frame.size());
+  Matrix thetas(frame.size(), 2 * frame.size());
+  thetas << radius * frame.axes, -radius * frame.axes;
+  thetas.colwise() += frame.centre;
+  const double normal_fall = 0.5 * radius * radius;
+  const std::vector<const DesignPoint*> probes = points.add(thetas);
+  const auto fall = [&](int probe) { return points.all().front().value - probes[probe]->value; };
+  Outline outline = Outline::kNormal;
+  for (int axis = 0; axis < frame.size(); ++axis) {
+    const double up = fall(axis);
+    const double down = fall(axis + frame.size());
+    // Skew makes one side steeper; a ridge that bends away is left on both.
+    if (frame.size() > 1 && std::min(up, down) > 2 * normal_fall) return Outline::kBentRidge;
+    if (std::max(std::abs(up - normal_fall), std::abs(down - normal_fall)) >
+        (points.heavy() ? 2 : 1) * kNearlyNormal)
+      outline = Outline::kSkewed;
+  }
+  return outline;
+}
+
+Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Outline outline) {
+  const bool adapt = outline != Outline::kNormal;
+  const DesignPoint& mode = points.all().front();
+  std::vector<const DesignPoint*> design;
+  for (const DesignPoint& point : points.all()) design.push_back(&point);
+  Vector log_weights = Vector::Zero(std::ssize(design));
+  Surrogate surrogate = first_surrogate(points, frame, outline);
+  const auto misfit = [&](const DesignPoint& point) {
+    return point.value - surrogate.log_density(as_span(point.theta), {});
+  };
+
+  // New points come from a flattened surrogate, so that they also test it where it has little mass.
+  const double power = 1 / (1 + 1.5 / frame.size());
+  double error = 0;
+  for (int round = 0; adapt && round < kMostDesignRounds; ++round) {
+    design =
+        points.add(surrogate.integrate(kCloudPoints / 4, power).resample(8 + 6 * frame.size()));
+    Matrix misfits(1, std::ssize(design));
+    log_weights.resize(misfits.size());
+    for (int k = 0; k < misfits.size(); ++k) {
+      misfits(0, k) = std::max(misfit(*design[k]) - misfit(mode), -100.0);
+      log_weights[k] =
+          misfits(0, k) + (1 - power) * surrogate.log_density(as_span(design[k]->theta), {});
+    }
+    const Cloud residuals(misfits, log_weights);
+    // A design whose weight lies on a few points has missed the posterior, however well those fit.
+    error =
+        residuals.weights.squaredNorm() > 0.25 ? kRough : std::sqrt(residuals.covariance()(0, 0));
+    surrogate = refitted(points, surrogate.integrate(kCloudPoints / 4), frame);
+    if (error < kForetold && (round > 0 || points.heavy())) break;
+  }
+
+  // Where evaluations are cheap, many more of them take the surrogate's own error out.
+  const int affordable = adapt ? std::min(points.affordable(), 300 * frame.size()) : 0;
+  const bool direct = affordable >= 80 * frame.size();
+  Cloud cloud = direct ? importance_sample(points, surrogate, affordable, power)
+                       : surrogate.integrate(frame.size() > 2 ? kCloudPoints : kCloudPoints / 4);
+  std::vector<double> weights = calibrate(design, log_weights, cloud);
+  for (std::size_t k = 0; !direct && k < design.size(); ++k) {
+    if (std::isfinite(design[k]->value)) cloud.log_mass += weights[k] * misfit(*design[k]);
+  }
+  return {std::move(cloud), std::move(design), std::move(weights), error < kRough};
+}
+
+}  // namespace filbert

@@ -1,0 +1,82 @@
+#include "inference/nested/design_points.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace filbert {
+namespace {
+
+constexpr int kLanes = 4;
+
+}  // namespace
+
+DesignPoints::DesignPoints(Job& job, const Maximum& mode, const LaplaceCheck& check) : job_(job) {
+  DesignPoint& first = points_.emplace_back(DesignPoint{mode.point, mode.value, mode.gradient, {}});
+  if (!check.poor() && std::ssize(check.slopes()) == mode.point.size())
+    error_slopes_ = as_const_vector(check.slopes());
+  if (error_slopes_.size() > 0) {
+    first.theta += times(mode.covariance(), error_slopes_);
+    evaluate(job.laplace, first);
+    if (!first.marginals) {
+      error_slopes_.resize(0);
+      first.theta = mode.point;
+      evaluate(job.laplace, first);
+    }
+  } else {
+    complete(job.laplace, first);
+  }
+
+  // A heavy model has only the job's own evaluator, with the threads inside it.
+  for (int lane = 1; lane < kLanes && !job.heavy() && mode.point.size() > 0; ++lane) {
+    lanes_.push_back(std::make_unique<Laplace>(job.problem, job.options.newton, 1, &job.progress));
+    lanes_.back()->finder.start_from(job.laplace.mode().x);
+  }
+}
+
+int DesignPoints::affordable() const {
+  const Design::Structure& structure = job_.problem.structure;
+  return static_cast<int>(
+      1e6 / (structure.rows() + 2 * structure.size() + structure.gaussian->symbolic.flops() / 100));
+}
+
+void DesignPoints::evaluate(Laplace& laplace, DesignPoint& point) {
+  point.gradient.resize(point.theta.size());
+  point.value = laplace.log_density(as_span(point.theta), as_span(point.gradient));
+  if (std::isfinite(point.value)) complete(laplace, point);
+  job_.progress.advance();
+}
+
+void DesignPoints::complete(Laplace& laplace, DesignPoint& point) {
+  const bool corrected = error_slopes_.size() > 0;
+  std::optional<EffectCumulants> cumulants;
+  if (corrected || job_.options.summarise_effects) cumulants.emplace(laplace);
+  point.marginals.emplace(laplace, job_.options.summarise_effects ? &*cumulants : nullptr);
+  if (!corrected) return;
+
+  const double error = laplace_error(laplace, *cumulants);
+  const DesignPoint& mode = points_.front();
+  if (&point == &mode) error_at_mode_ = error;
+  // Far out, where effects are very uncertain, the expansion diverges; so it may not outrun its
+  // slope.
+  const double most = 0.5 + std::abs(error_slopes_.dot(point.theta - mode.theta));
+  point.value += error_at_mode_ + std::clamp(error - error_at_mode_, -most, most);
+  point.gradient += error_slopes_;
+}
+
+std::vector<const DesignPoint*> DesignPoints::add(const Matrix& thetas) {
+  const std::size_t first = points_.size();
+  points_.resize(first + thetas.cols());
+  const auto lanes = std::ssize(lanes_) + 1;
+  job_.progress.run(lanes, job_.threads, [&](std::int64_t lane, int) {
+    for (Eigen::Index k = lane * thetas.cols() / lanes; k < (lane + 1) * thetas.cols() / lanes;
+         ++k) {
+      points_[first + k].theta = thetas.col(k);
+      evaluate(lane == 0 ? job_.laplace : *lanes_[lane - 1], points_[first + k]);
+    }
+  });
+  std::vector<const DesignPoint*> added;
+  for (std::size_t k = first; k < points_.size(); ++k) added.push_back(&points_[k]);
+  return added;
+}
+
+}  // namespace filbert

@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "filbert/errors.h"
+#include "inference/nested/design_points.h"
+#include "inference/search/pilot.h"
+
+namespace filbert {
+namespace {
+
+constexpr int kMostGridDimensions = 2;
+constexpr int kCheap = 600;  // as DesignPoints::affordable counts
+constexpr int kThetaSamples = 4000;
+constexpr double kNegligibleWeight = 1e-5;
+
+Summary summarise_weighted(const Vector& values, const Vector& weights) {
+  Summary summary;
+  summary.mean = values.dot(weights);
+  summary.sd = std::sqrt((values.array() - summary.mean).square().matrix().dot(weights));
+  std::vector<std::pair<double, double>> sorted(values.size());
+  for (Eigen::Index k = 0; k < values.size(); ++k) sorted[k] = {values[k], weights[k]};
+  std::ranges::sort(sorted);
+  const auto quantile = [&](double probability) {
+    double passed = 0.5 * sorted[0].second;
+    for (std::size_t k = 1; k < sorted.size(); ++k) {
+      const double gap = 0.5 * (sorted[k - 1].second + sorted[k].second);
+      if (passed + gap > probability)
+        return std::lerp(sorted[k - 1].first, sorted[k].first,
+                         std::max(0.0, probability - passed) / gap);
+      passed += gap;
+    }
+    return sorted.back().first;
+  };
+  summary.lower = quantile(0.025);
+  summary.median = quantile(0.5);
+  summary.upper = quantile(0.975);
+  return summary;
+}
+
+void record_hyperparameters(Job& job, const Cloud& cloud) {
+  const Hyperparameters& hyper = job.problem.hyper;
+  Matrix values(hyper.all().size(), cloud.points.cols());
+  for (Eigen::Index k = 0; k < values.cols(); ++k)
+    hyper.constrain(as_span(cloud.points.col(k)), as_span(values.col(k)));
+  for (const int parameter : hyper.free())
+    job.fit.summary.push_back(summarise_weighted(values.row(parameter), cloud.weights));
+  job.fit.approximation.samples = to_std(cloud.resample(kThetaSamples));
+  job.fit.log_evidence = cloud.log_mass;
+}
+
+Integration integrate(DesignPoints& points, const Frame& frame) {
+  if (frame.size() == 0) {
+    const DesignPoint& only = points.all().front();
+    return {Cloud(Matrix(0, 1), Vector::Constant(1, only.value)), {&only}, {1.0}};
+  }
+  Outline outline = probe_axes(points, frame);
+  // With little data a long tail can lie beyond the probes, and looking for it costs little.
+  if (outline == Outline::kNormal && points.affordable() > kCheap) outline = Outline::kSkewed;
+  // A grid would step over a narrow ridge where it bends.
+  if (outline == Outline::kSkewed && frame.size() <= kMostGridDimensions)
+    return integrate_on_grid(points, frame);
+  return integrate_by_surrogate(points, frame, outline);
+}
+
+}  // namespace
+
+void fit_nested(Job& job) {
+  LaplaceCheck check(job);
+  const Maximum mode = run_pilot(job, job.heavy() ? 0.1 : 0.02, &check);
+  job.progress.begin("Integrating");
+  DesignPoints points(job, mode, check);
+  const Integration integration =
+      integrate(points, Frame(points.all().front().theta, mode.covariance()));
+
+  if (!integration.accurate) {
+    job.note(
+        "The posterior of the hyperparameters is too irregular for the nested design to follow. "
+        "Use the default, method=\"nuts\".");
+  }
+
+  std::vector<const ConditionalMarginals*> components;
+  std::vector<Vector> thetas;
+  std::vector<double> weights;
+  for (std::size_t k = 0; k < integration.points.size(); ++k) {
+    const DesignPoint& point = *integration.points[k];
+    if (!point.marginals || integration.weights[k] < kNegligibleWeight) continue;
+    components.push_back(&*point.marginals);
+    thetas.push_back(point.theta);
+    weights.push_back(integration.weights[k]);
+  }
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  if (!(total > 0)) {
+    throw FitError(
+        "The posterior of the hyperparameters cannot be integrated. Try the default, "
+        "method=\"nuts\", or firmer priors.");
+  }
+  for (double& weight : weights) weight /= total;
+  record_mixture(job, components, thetas, weights);
+  record_hyperparameters(job, integration.cloud);
+}
+
+}  // namespace filbert

@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "filbert/errors.h"
+#include "filbert/fit.h"
+#include "inference/results/skewed_mixture.h"
+#include "latent/structure.h"
+#include "support/parallel.h"
+#include "support/progress.h"
+#include "support/special.h"
+#include "support/text.h"
+
+namespace filbert {
+namespace {
+
+constexpr int kEffectBlock = 64;
+
+// The weights of a contrast that are not zero.
+struct Combination {
+  explicit Combination(std::span<const double> weights) : weights(weights) {
+    for (std::size_t j = 0; j < weights.size(); ++j) {
+      if (weights[j] != 0) used.push_back(j);
+    }
+  }
+
+  [[nodiscard]] double of(const double* values) const {
+    double sum = 0;
+    for (const std::size_t j : used) sum += weights[j] * values[j];
+    return sum;
+  }
+
+  [[nodiscard]] double variance(const double* covariance) const {
+    double sum = 0;
+    for (const std::size_t j : used) sum += weights[j] * of(covariance + j * weights.size());
+    return sum;
+  }
+
+  std::span<const double> weights;
+  std::vector<std::size_t> used;
+};
+
+// Student's t with Satterthwaite's degrees of freedom.
+void add_small_sample_test(const SmallSample& small, const Combination& combination,
+                           Summary& summary) {
+  const std::size_t cells = small.covariance.size();
+  const std::size_t hypers = small.covariance_slopes.size() / cells;
+  const double variance =
+      std::max(combination.variance(small.covariance.data()), summary.sd * summary.sd);
+  std::vector<double> slopes(hypers);
+  for (std::size_t k = 0; k < hypers; ++k)
+    slopes[k] = combination.variance(&small.covariance_slopes[k * cells]) / variance;
+  const double spread = Combination(slopes).variance(small.theta_covariance.data());
+  summary.df = spread > 0 ? std::max(1.0, 2 / spread) : std::numeric_limits<double>::infinity();
+  const double half_width = student_t_quantile(0.975, summary.df) * std::sqrt(variance);
+  summary.lower = summary.mean - half_width;
+  summary.upper = summary.mean + half_width;
+  summary.p_value = 2 * student_t_cdf(-std::abs(summary.mean) / std::sqrt(variance), summary.df);
+}
+
+void summarise_effect_draws(const Design::Structure& structure, const Draws& draws, int first,
+                            std::span<Summary> result) {
+  const std::size_t total = static_cast<std::size_t>(draws.chains) * draws.count;
+  const std::size_t coefficients = structure.coefficient_names.size();
+  const std::size_t latent = structure.latent_size();
+  std::vector<double> by_effect(result.size() * total);
+  std::vector<double> effects(result.size());
+  for (std::size_t draw = 0; draw < total; ++draw) {
+    structure.report_effects(
+        first, std::span(draws.latent).subspan(draw * latent, latent),
+        std::span(draws.coefficients).subspan(draw * coefficients, coefficients), effects);
+    for (std::size_t k = 0; k < effects.size(); ++k) by_effect[k * total + draw] = effects[k];
+  }
+  for (std::size_t k = 0; k < result.size(); ++k)
+    result[k] = summarise_draws(std::span(by_effect).subspan(k * total, total));
+}
+
+}  // namespace
+
+std::vector<Summary> summarise_effects(const Design& design, const Fit& fit, int term,
+                                       const RunOptions& run) {
+  const Design::Structure& structure = design.structure();
+  if (term < 0 || term >= structure.term_count())
+    throw InputError(text("The model has no term ", term, "."));
+  const bool from_draws = fit.effect_marginals.mean.empty();
+  if (from_draws && fit.draws.latent.empty() && structure.latent_size() > 0)
+    throw InputError("This fit was made without its effects.");
+  std::vector<Summary> result(structure.layout(term).effects.rows);
+  const std::int64_t blocks = (std::ssize(result) + kEffectBlock - 1) / kEffectBlock;
+  Progress progress(run.progress);
+  progress.begin("Summarising", blocks);
+  progress.run(blocks, resolve_threads(run.threads), [&](std::int64_t block, int) {
+    progress.advance();
+    const std::size_t start = block * kEffectBlock;
+    const auto part = std::span(result).subspan(
+        start, std::min<std::size_t>(kEffectBlock, result.size() - start));
+    const int first = structure.offsets[term].effects + static_cast<int>(start);
+    if (from_draws) return summarise_effect_draws(structure, fit.draws, first, part);
+    for (std::size_t k = 0; k < part.size(); ++k)
+      part[k] = summarise_mixture(fit.effect_marginals, first + k);
+  });
+  return result;
+}
+
+Summary contrast(const Fit& fit, std::span<const double> weights) {
+  if (weights.size() * weights.size() != fit.covariance.size())
+    throw InputError("A contrast needs one weight for each coefficient.");
+  const Combination combination(weights);
+  if (fit.method == Method::kNuts) {
+    std::vector<double> values(static_cast<std::size_t>(fit.draws.chains) * fit.draws.count);
+    for (std::size_t draw = 0; draw < values.size(); ++draw)
+      values[draw] = combination.of(fit.draws.coefficients.data() + draw * weights.size());
+    return summarise_chains(values, fit.draws.chains);
+  }
+
+  Summary summary;
+  summary.mean = summary.median = combination.of(fit.approximation.coefficients.data());
+  summary.sd = std::sqrt(std::max(combination.variance(fit.covariance.data()), 0.0));
+  summary.lower = summary.mean - kNormal975 * summary.sd;
+  summary.upper = summary.mean + kNormal975 * summary.sd;
+  if (fit.method == Method::kMl) {
+    if (summary.sd > 0) add_small_sample_test(fit.small_sample, combination, summary);
+  } else if (combination.used.size() == 1) {
+    // Only single coefficients have their skewness recorded.
+    const Summary& own = fit.summary[combination.used[0]];
+    const double weight = weights[combination.used[0]];
+    summary.median = weight * own.median;
+    summary.lower = weight * (weight > 0 ? own.lower : own.upper);
+    summary.upper = weight * (weight > 0 ? own.upper : own.lower);
+  }
+  return summary;
+}
+
+}  // namespace filbert

@@ -1,0 +1,49 @@
+#include "inference/results/wald.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "inference/results/skewed_mixture.h"
+
+namespace filbert {
+
+void record_wald_hyperparameters(Job& job, const Maximum& maximum,
+                                 const std::function<Vector(const Vector&)>& theta_of) {
+  constexpr double kStep = 1e-5;
+  constexpr double kWidestTheta = 50;  // keeps the interval of an undetermined parameter finite
+  const Hyperparameters& hyper = job.problem.hyper;
+  const Matrix covariance = maximum.covariance();
+  const Vector centre = theta_of(maximum.point);
+  for (int k = 0; k < hyper.size(); ++k) {
+    const auto value_after = [&](const Vector& move) {
+      const Vector change =
+          (theta_of(maximum.point + move) - centre).cwiseMax(-kWidestTheta).cwiseMin(kWidestTheta);
+      return job.parameters_at(centre + change)[hyper.free()[k]];
+    };
+    // Only a correlation among three or more depends on other coordinates than its own.
+    Vector slope = Vector::Unit(maximum.point.size(), k);
+    for (int other = 0; hyper.all()[hyper.free()[k]].correlation_size > 2 && other < hyper.size();
+         ++other) {
+      const Vector move = kStep * Vector::Unit(slope.size(), other);
+      slope[other] = value_after(move) - value_after(-move) + (other == k ? 1e-300 : 0);
+    }
+    slope.stableNormalize();
+    Vector one_sd = times(covariance, slope);
+    one_sd /= std::sqrt(one_sd.dot(slope));
+
+    Summary row;
+    row.mean = row.median = value_after(0 * one_sd);
+    const double down = value_after(-kNormal975 * one_sd);
+    const double up = value_after(kNormal975 * one_sd);
+    row.lower = std::min({down, up, row.mean});
+    row.upper = std::max({down, up, row.mean});
+    // On a boundary the delta method gives zero, so the interval's one side gives the spread.
+    const bool one_sided = down == row.mean || up == row.mean;
+    row.sd = one_sided ? (row.upper - row.lower) / kNormal975
+                       : std::abs(value_after(kStep * one_sd) - value_after(-kStep * one_sd)) /
+                             (2 * kStep);
+    job.fit.summary.push_back(row);
+  }
+}
+
+}  // namespace filbert

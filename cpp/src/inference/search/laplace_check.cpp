@@ -1,0 +1,88 @@
+#include "inference/search/laplace_check.h"
+
+#include <cmath>
+
+#include "support/text.h"
+
+// With c the covariance of eta and v its diagonal, the next term of log p(y | theta) is
+//
+//     sum(l'''' v^2) / 8 + sum_ij(l'''_i v_i c_ij l'''_j v_j) / 8 + sum_ij(l'''_i l'''_j c_ij^3) /
+//     12
+//
+// In the last sum, two different rows count only through an effect that they share.
+
+namespace filbert {
+namespace {
+
+// A bias is reported if it is this many standard deviations, and is serious if it is also this
+// share of the hyperparameter's value, or of its range if it has one.
+constexpr double kVisibleBias = 0.6;
+constexpr double kMaterialBias = 0.05;
+
+double relative_change(const Parameter& parameter, double from, double to) {
+  if (std::isfinite(parameter.upper - parameter.lower))
+    return std::abs(to - from) / (parameter.upper - parameter.lower);
+  return std::abs(to - from) / (parameter.lower == 0 ? from : 1);
+}
+
+}  // namespace
+
+double laplace_error(Laplace& laplace, const EffectCumulants& effects) {
+  const Vector& third = laplace.mode().third;
+  const Vector& variances = laplace.row_variances();
+  const double step = 1e-4 * laplace.problem.observed.scale;
+  const Vector moved = laplace.mode().eta.array() + step;
+  Vector moved_third(third.size());
+  laplace.finder.likelihood.kernel(as_span(moved), laplace.finder.prior.family_parameters(),
+                                   {{}, {}, {}, as_span(moved_third)});
+  const double own_rows = (third.array().square() * variances.array().cube()).sum();
+  const double shared = ((effects.third.array().square() - effects.squares.array()) /
+                         effects.variance.array().cube().max(1e-290))
+                            .sum();
+  return (moved_third - third).dot(variances.cwiseAbs2()) / (8 * step) +
+         third.cwiseProduct(variances).dot(laplace.row_shifts()) / 4 + (own_rows + shared) / 12;
+}
+
+void LaplaceCheck::observe(int axis, double step) {
+  if (job_.problem.family().traits().quadratic || job_.problem.structure.latent_size() == 0) return;
+  const double error = laplace_error(job_.laplace, EffectCumulants(job_.laplace));
+  if (axis < 0) {
+    at_maximum_ = error;
+    slopes_.clear();
+  } else {
+    slopes_.resize(axis);
+    slopes_.push_back((error - at_maximum_) / step);
+  }
+}
+
+void LaplaceCheck::report(const Maximum& maximum,
+                          const std::function<Vector(const Vector&)>& theta_of) {
+  if (std::ssize(slopes_) != maximum.point.size()) return;
+  const Matrix covariance = maximum.covariance();
+  const Vector bias = times(covariance, as_const_vector(slopes_));
+  const std::vector<double> found = job_.parameters_at(theta_of(maximum.point));
+  const std::vector<double> corrected = job_.parameters_at(theta_of(maximum.point + bias));
+  const Hyperparameters& hyper = job_.problem.hyper;
+  std::vector<std::string> biased;
+
+  for (int k = 0; k < hyper.size(); ++k) {
+    const int index = hyper.free()[k];
+    if (std::abs(bias[k]) < kVisibleBias * std::sqrt(covariance(k, k))) continue;
+    biased.push_back(text("'", hyper.all()[index].name, "'"));
+    poor_ = poor_ ||
+            relative_change(hyper.all()[index], found[index], corrected[index]) > kMaterialBias;
+  }
+  if (poor_) {
+    job_.note(text("The Laplace approximation is poor for these data, so ", listed(biased),
+                   " may be biased by more than half a standard deviation. "
+                   "The default, method=\"nuts\" with exact=True, has no such bias."));
+  } else if (!biased.empty() && job_.options.method != Method::kNested) {
+    job_.note(
+        text("The Laplace approximation shifts ", listed(biased),
+             " by under 5%, which with this much data is more than half a standard deviation. "
+             "The default, method=\"nuts\" with exact=True, has no such bias."),
+        false);
+  }
+}
+
+}  // namespace filbert
