@@ -7,7 +7,7 @@ import secrets
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal, ParamSpec, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar, cast
 
 import numpy as np
 import scipy.sparse
@@ -115,6 +115,6 @@ def interruptible(function: Callable[Arguments, Result]) -> Callable[Arguments, 
 
     @functools.wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return _core.interruptibly(functools.partial(function, *args, **kwargs))
+        return cast(Result, _core.interruptibly(functools.partial(function, *args, **kwargs)))
 
     return call

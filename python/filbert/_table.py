@@ -2,6 +2,7 @@
 
 import copy
 import difflib
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Real
@@ -12,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from filbert._column import Column, Floats, Mask, as_array, library_of
-from filbert._labels import Factor, listing
+from filbert._labels import SHOWN, Factor, listing
 from filbert._state import storable
 from filbert.errors import InputError
 
@@ -169,7 +170,19 @@ class Table:
 
     def dropna(self, sources: Iterable[tuple[Source, str]]) -> "Table":
         """Return the table without the rows where any (source, argument) is missing."""
+        sources = list(sources)
         missing = self.missing(sources)
+        if self.rows and missing.all():
+            columns = (self.column(*source) for source in sources)
+            gaps = Counter({column.what: int(column.missing().sum()) for column in columns})
+            worst = [f"{what} is missing in {n:,}" for what, n in gaps.most_common(SHOWN) if n]
+            raise InputError(
+                f"{self.what} has no rows left after dropna: of {self.rows:,}, {', '.join(worst)}."
+            )
+        return self.without(missing)
+
+    def without(self, missing: Mask) -> "Table":
+        """Return the table without the marked rows."""
         if not missing.any():
             return self
         table = copy.copy(self)

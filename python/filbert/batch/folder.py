@@ -84,7 +84,11 @@ class Folder(Store):
 
     def describe(self) -> None:
         """Write the description."""
-        state = {"description": vars(self.description), "fingerprint": self.fingerprint, "begun_in_format": self.begun_in_format}
+        state = {
+            "description": vars(self.description),
+            "fingerprint": self.fingerprint,
+            "begun_in_format": self.begun_in_format,
+        }
         write_archive(self.path / _DESCRIPTION, _KIND, state)
 
     def add(self, positions: Positions, outcomes: Sequence[Outcome]) -> None:

@@ -13,7 +13,7 @@ from filbert import _core
 from filbert._column import Column, Floats
 from filbert._display import Displayed, Page
 from filbert._labels import listing
-from filbert._run import ShowProgress, flag, running
+from filbert._run import ShowProgress, flag, interruptible, running
 from filbert._sparse import ORDERING
 from filbert._state import from_plain, to_plain
 from filbert._table import Source, Table
@@ -112,11 +112,11 @@ class Model(Displayed):
         )
         return model
 
+    @interruptible
     def _build(self, recipe: Recipe, regression: Regression) -> None:
         table = self._table = recipe.table
         if table.rows == 0:
-            left = " left after dropna" if table.given_rows else ""
-            raise InputError(f"{table.what} has no rows{left}.")
+            raise InputError(f"{table.what} has no rows.")
         self._regression = regression
         self._columns = {
             name: table.column(source, name) for name, source in recipe.sources.items()
@@ -230,12 +230,14 @@ class Model(Displayed):
         values = self._core_model.constrain(as_point(theta, names, "theta"))
         return dict(zip(names, values.tolist(), strict=True))
 
+    @interruptible
     def log_marginal(self, values: Mapping[str, float] | None = None) -> float:
         """Return the Laplace approximation of log p(y | these hyperparameters), with constants."""
         theta = self.unconstrain({} if values is None else values)
         with self._marginals.borrow() as marginal:
             return marginal.log_marginal(theta)
 
+    @interruptible
     def log_density(self, theta: ArrayLike) -> tuple[float, Floats]:
         """Return `log_marginal` + log prior + log Jacobian at `theta`, and its gradient."""
         point = as_point(theta, self.hyper_names, "theta")

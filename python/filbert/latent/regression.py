@@ -53,7 +53,7 @@ class FormulaRegression:
             return evaluator.column(table)
         sources = [(name, "The formula") for name in self._response.columns]
         observed = ~table.missing(sources)
-        column = evaluator.column(table.dropna(sources))
+        column = evaluator.column(table.without(~observed))
         values = np.full(table.rows, np.nan if column.levels is None else -1)
         values[observed] = column.values
         return replace(column, values=values, index=table.index)

@@ -91,5 +91,6 @@ def _per_row(model: Model, table: Table, argument: str, source: Source, *, fitte
     if argument != "offset":
         column.refuse(values < 0, "is negative")
     if argument == "trials":
+        values = _core.round_counts(values)
         column.refuse(values != np.rint(values), "is not a whole number")
     return values
