@@ -99,6 +99,11 @@ void bind_fit_records(py::module_& module) {
   bind_record(module, "Pilot", Field("mode", &Pilot::mode), Field("covariance", &Pilot::covariance),
               Field("inverse_metric", &Pilot::inverse_metric),
               Field("evaluations", &Pilot::evaluations));
+  using R = SearchReport;
+  bind_record(module, "SearchReport", Field("heights", &R::heights), Field("masses", &R::masses),
+              Field("places", &R::places), Field("starts", &R::starts),
+              Field("start_modes", &R::start_modes),
+              Field("start_evaluations", &R::start_evaluations), Field("choices", &R::choices));
   using E = EffectMarginals;
   bind_record(module, "EffectMarginals", Field("weights", &E::weights), Field("mean", &E::mean),
               Field("sd", &E::sd), Field("skewness", &E::skewness));
@@ -110,15 +115,17 @@ void bind_fit_records(py::module_& module) {
   bind_record(module, "SmallSample", Field("covariance", &S::covariance),
               Field("covariance_slopes", &S::covariance_slopes),
               Field("theta_covariance", &S::theta_covariance));
-  bind_record(
-      module, "Fit", Field("method", &Fit::method), Field("exact", &Fit::exact),
-      Field("reml", &Fit::reml), Field("names", &Fit::names), Field("summary", &Fit::summary),
-      Field("covariance", &Fit::covariance), Field("findings", &Fit::findings),
-      Field("pilot", &Fit::pilot), Field("log_evidence", &Fit::log_evidence),
-      Field("log_likelihood", &Fit::log_likelihood), Field("aic", &Fit::aic),
-      Field("bic", &Fit::bic), Field("draws", &Fit::draws), Field("stats", &Fit::stats),
-      Field("effect_marginals", &Fit::effect_marginals),
-      Field("approximation", &Fit::approximation), Field("small_sample", &Fit::small_sample))
+  bind_record(module, "Fit", Field("method", &Fit::method), Field("exact", &Fit::exact),
+              Field("reml", &Fit::reml), Field("names", &Fit::names),
+              Field("summary", &Fit::summary), Field("covariance", &Fit::covariance),
+              Field("findings", &Fit::findings), Field("pilot", &Fit::pilot),
+              Field("search", &Fit::search), Field("log_evidence", &Fit::log_evidence),
+              Field("log_evidence_error", &Fit::log_evidence_error),
+              Field("log_likelihood", &Fit::log_likelihood), Field("aic", &Fit::aic),
+              Field("bic", &Fit::bic), Field("draws", &Fit::draws), Field("stats", &Fit::stats),
+              Field("effect_marginals", &Fit::effect_marginals),
+              Field("approximation", &Fit::approximation),
+              Field("small_sample", &Fit::small_sample))
       .def_property_readonly("converged", &Fit::converged);
 }
 

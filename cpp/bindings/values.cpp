@@ -39,6 +39,7 @@ void bind_prior(py::module_& module) {
       .value("fixed", Kind::kFixed)
       .value("tied", Kind::kTied)
       .value("of_term", Kind::kOfTerm)
+      .value("joint_normal", Kind::kJointNormal)
       .finalize();
   prior
       .def(py::init<Kind, double, double, std::string>(), py::arg("kind"), py::arg("first") = 0.0,

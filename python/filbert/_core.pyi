@@ -48,6 +48,7 @@ class Prior:
         fixed = 9
         tied = 10
         of_term = 11
+        joint_normal = 12
 
     kind: Kind
     first: float
@@ -131,6 +132,15 @@ class Pilot(_Record):
     inverse_metric: NDArray[np.float64]
     evaluations: int
 
+class SearchReport(_Record):
+    heights: NDArray[np.float64]
+    masses: NDArray[np.float64]
+    places: NDArray[np.float64]
+    starts: list[str]
+    start_modes: list[int]
+    start_evaluations: list[int]
+    choices: list[str]
+
 class Fit(_Record):
     method: str
     exact: bool
@@ -141,6 +151,8 @@ class Fit(_Record):
     covariance: NDArray[np.float64]
     findings: list[tuple[str, bool]]
     pilot: Pilot
+    search: SearchReport
+    log_evidence_error: float
     effect_marginals: Any
     approximation: Any
     small_sample: Any

@@ -54,6 +54,18 @@ class DefaultNormal(Normal):
 
 @storable
 @dataclass(frozen=True, repr=False)
+class JointNormal(Prior):
+    """For the key "coefficients": their default prior, with a `width` that the data do not change.
+
+    The linear predictor then has an sd of `width` scales along each direction of the columns.
+    """
+
+    width: float
+    _kind = _Kind.joint_normal
+
+
+@storable
+@dataclass(frozen=True, repr=False)
 class HalfNormal(Prior):
     """The size of a normal variable with mean 0 and this `sd`."""
 
@@ -136,6 +148,17 @@ class TermPrior(Prior):
     _kind = _Kind.of_term
 
 
+@storable
+@dataclass(frozen=True)
+class DefaultCentred:
+    """A correlated bar's default: `prior`, with the bar's covariates centred and made orthogonal.
+
+    Given as a prior, it asks for that default.
+    """
+
+    prior: Prior
+
+
 def _tail_rate(tail: object) -> float:
     probability = _number(tail, "tail", positive=True)
     if probability >= 1:
@@ -155,7 +178,7 @@ def pc_range(lower: float, tail: float) -> InverseExponential:
 
 
 # A distribution, a number that fixes the parameter, or the name of another to tie it to.
-PriorLike = Prior | float | str
+PriorLike = Prior | DefaultCentred | float | str
 
 _BY_KIND = {cls._kind: cls for cls in Prior.__subclasses__()}
 
@@ -175,14 +198,16 @@ def to_core(prior: object, key: str) -> _core.Prior:
 
 
 def from_core(prior: _core.Prior, *, joint: bool = False) -> PriorLike:
-    """Undo `to_core`. `joint` marks a coefficient's default."""
+    """Undo `to_core`. `joint` marks a default that is part of a joint one."""
     if prior.kind == _Kind.tied:
         return prior.other
     if prior.kind == _Kind.fixed:
         return prior.first
-    if joint:  # a mean of zero comes back through a change of basis, with its rounding
+    if joint and prior.kind == _Kind.normal:
+        # A mean of zero comes back through a change of basis, with its rounding.
         return DefaultNormal(
             prior.first if abs(prior.first) > 1e-12 * prior.second else 0, prior.second
         )
     cls = _BY_KIND[prior.kind]
-    return cls(*(prior.first, prior.second)[: len(dataclasses.fields(cls))])
+    found = cls(*(prior.first, prior.second)[: len(dataclasses.fields(cls))])
+    return DefaultCentred(found) if joint else found

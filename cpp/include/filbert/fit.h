@@ -63,6 +63,19 @@ struct Pilot {
   int evaluations = 0;
 };
 
+// What the search for modes did, and what the method then chose.
+struct SearchReport {
+  // For each mode, the one that matters most first.
+  std::vector<double> heights;  // the log density of theta, or for kMl the log likelihood
+  std::vector<double> masses;   // shares of the posterior; for kMl, NaN
+  std::vector<double> places;   // mode, Fit::names
+  // For each start: what it was, the mode that it led to (or -1), and its cost.
+  std::vector<std::string> starts;
+  std::vector<int> start_modes;
+  std::vector<int> start_evaluations;
+  std::vector<std::string> choices;  // designs, retries and starts left out, as sentences
+};
+
 // The marginals of the effects (each term's in turn), as mixtures of skewed normals.
 struct EffectMarginals {
   std::vector<double> weights;  // of the components
@@ -99,9 +112,11 @@ struct Fit {
   std::vector<double> covariance;  // of the coefficients
   std::vector<Finding> findings;
   Pilot pilot;
+  SearchReport search;
 
-  double log_evidence = kNone;    // Bayesian fits
-  double log_likelihood = kNone;  // kMl
+  double log_evidence = kNone;        // Bayesian fits
+  double log_evidence_error = kNone;  // its standard error, for kNuts and kNested
+  double log_likelihood = kNone;      // kMl
   double aic = kNone;
   double bic = kNone;
 

@@ -66,7 +66,8 @@ struct Response {
 struct PriorInForce {
   std::string name;
   Prior prior;
-  // A default of a coefficient. These are jointly normal, and `prior` is the marginal.
+  // A default that is part of a joint one. For a coefficient, `prior` is the normal marginal. For a
+  // correlated term's parameter, it is the prior with the term's covariates made orthogonal.
   bool joint = false;
   // The parameter's bounds, to which the prior is truncated.
   double lower = -std::numeric_limits<double>::infinity();

@@ -20,6 +20,7 @@ struct Prior {
     kFixed,         // the value
     kTied,          // equal to the parameter `other`
     kOfTerm,        // the term supplies the density (Precision::log_prior)
+    kJointNormal,   // width; for "coefficients": their default prior, but of this width
   };
 
   Kind kind = Kind::kOfTerm;
@@ -38,6 +39,7 @@ struct Prior {
   static Prior lkj(double eta);
   static Prior pc_sd(double upper, double tail);     // P(sd > upper) = tail
   static Prior pc_range(double lower, double tail);  // P(range < lower) = tail
+  static Prior joint_normal(double width);
   static Prior fixed(double value);
   static Prior tied(std::string other);
 

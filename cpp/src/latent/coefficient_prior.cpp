@@ -1,7 +1,7 @@
 #include "latent/coefficient_prior.h"
 
+#include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "filbert/errors.h"
 #include "latent/orthonormal.h"
@@ -10,8 +10,23 @@
 namespace filbert {
 namespace {
 
-constexpr double kDefaultSd = 5;
+constexpr double kUsualWidth = 5;
 constexpr double kAliased = 1e-11;
+// How much the log prior may change over the likelihood's reach: it shifts an estimate by half as
+// many sds.
+constexpr double kSlightTilt = 0.1;
+// Terms can leave the coefficients far less certain than a plain regression says. So its reach
+// counts as at least this share of its distance.
+constexpr double kLeastReach = 0.25;
+
+// A few far rows that the likelihood ignores can make eta vast over the rows, and so the usual
+// width tight. Whole doublings keep the prior the same under small changes of the data.
+double default_width(const PlainRegression& plain, double scale) {
+  const double reach = std::max(plain.reach, kLeastReach * plain.distance);
+  const double needed = std::sqrt((plain.distance + reach / 2) * reach / kSlightTilt) / scale;
+  return needed > kUsualWidth ? kUsualWidth * std::exp2(std::ceil(std::log2(needed / kUsualWidth)))
+                              : kUsualWidth;
+}
 
 // Replaces the marginals of the coefficients that the user gave priors for. In the default's
 // whitened space that projects their directions out, and adds the user's precision in their place.
@@ -65,11 +80,12 @@ std::vector<int> coefficients_along(const Design::Structure& structure, const Ve
   return result;
 }
 
-CoefficientPrior::CoefficientPrior(const Design::Structure& structure,
-                                   std::span<const double> weights, double level, double scale)
+CoefficientPrior::CoefficientPrior(const Design::Structure& structure, const Observed& observed,
+                                   const PlainRegression& plain)
     : mean(Vector::Zero(structure.fixed.size())),
       precision(Matrix::Zero(mean.size(), mean.size())) {
   const FixedRows& fixed = structure.fixed;
+  const std::span weights = observed.weights;
   Matrix no_cross;
   Matrix scratch;
   for_row_chunks(structure.rows(), 1, [&](int first, int count) {
@@ -77,9 +93,8 @@ CoefficientPrior::CoefficientPrior(const Design::Structure& structure,
                    scratch);
     fixed.add_transposed(first, weights.subspan(first, count), as_span(mean));
   });
-  const double total = std::reduce(weights.begin(), weights.end());
-  precision /= total;
-  mean *= level / total;
+  precision /= observed.total_weight;
+  mean *= observed.level / observed.total_weight;
   // A column that vanishes on the observed rows may hold rounding error there.
   for (int j = 0; j < fixed.size(); ++j) {
     if (precision(j, j) > kAliased * kAliased) continue;
@@ -97,7 +112,9 @@ CoefficientPrior::CoefficientPrior(const Design::Structure& structure,
     add_inner_products(1, row, row, precision);
   }
 
-  const double variance = kDefaultSd * kDefaultSd * scale * scale;
+  const Prior* given = structure.joint_prior();
+  const double width = given != nullptr ? given->first : default_width(plain, observed.scale);
+  const double variance = width * width * observed.scale * observed.scale;
   precision /= variance;
   mean /= variance;
   DenseCholesky root;

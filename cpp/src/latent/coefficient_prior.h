@@ -1,8 +1,9 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
+#include "latent/observed.h"
+#include "latent/plain_regression.h"
 #include "latent/structure.h"
 #include "support/dense.h"
 
@@ -11,12 +12,13 @@ namespace filbert {
 // The joint normal prior of the working coefficients.
 //
 // The default is stated for the linear predictor, so no linear change of the columns alters it:
-// along each orthonormal direction that they span over the observed rows, it has sd 5 * scale about
-// a constant level. A user's priors replace the marginals of their coefficients, and the others
-// keep the default's conditional distribution given those.
+// along each orthonormal direction that they span over the observed rows, it has sd width * scale
+// about a constant level. The width is 5, doubled as often as it takes to be flat where the plain
+// regression's likelihood lies. A user's priors replace the marginals of their coefficients, and
+// the others keep the default's conditional distribution given those.
 struct CoefficientPrior {
-  CoefficientPrior(const Design::Structure& structure, std::span<const double> weights,
-                   double level, double scale);
+  CoefficientPrior(const Design::Structure& structure, const Observed& observed,
+                   const PlainRegression& plain);
 
   Vector mean;
   Matrix precision;

@@ -22,7 +22,7 @@ std::span<T> LatentPrior::part(std::span<T> all, int term, int TermOffsets::* fi
 }
 
 bool LatentPrior::move_to(std::span<const double> theta) {
-  if (!problem_.hyper.constrain(theta, parameters_)) return false;
+  if (!problem_.hyper.constrain_for_terms(theta, parameters_)) return false;
   mean_.head(problem_.structure.latent_size()).setZero();
   for (int term = 0; term < std::ssize(terms_); ++term) {
     if (!terms_[term]->fill(part(parameters(), term, &TermOffsets::parameters),

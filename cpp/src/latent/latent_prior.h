@@ -21,6 +21,7 @@ class LatentPrior {
   // False if theta is impossible.
   [[nodiscard]] bool move_to(std::span<const double> theta);
 
+  // As the terms take them, which is not always as they are reported.
   [[nodiscard]] std::span<const double> parameters() const { return parameters_; }
   [[nodiscard]] std::span<const double> family_parameters() const {
     return problem_.of_family(parameters());

@@ -4,44 +4,50 @@
 #include <utility>
 
 #include "filbert/errors.h"
+#include "latent/bar_basis.h"
 #include "support/text.h"
 
 namespace filbert {
 namespace {
 
-// The root mean square of what multiplies one component of a term, over the rows that it reaches.
-double covariate_size(const ModelTerm& term, int component, const Observed& observed) {
-  const SparseMatrix& design = term.design;
-  const int components = term.term->layout().components;
-  double squares = 0;
-  double total = 0;
-  for (int row = 0; row < design.rows; ++row) {
-    double sum = 0;
-    for (int at = design.starts[row]; at < design.starts[row + 1]; ++at) {
-      if (components == 1 || design.indices[at] % components == component)
-        sum += std::abs(design.values[at]);
-    }
-    squares += observed.weights[row] * sum * sum;
-    total += sum > 0 ? observed.weights[row] : 0;
+// A term's priors are stated over the rows that this response has, which the design does not know.
+Matrix basis_of_priors(const Design::Structure& structure, const Observed& observed, int term,
+                       Rebasing& rebasing) {
+  const ModelSpec& spec = structure.spec;
+  const CovarianceMap of_term{structure.offsets[term].parameters, structure.bar_bases[term]};
+  if (of_term.transform.size() == 0) return {};
+  const bool same_rows =
+      spec.weights.empty() ? !observed.weighted : spec.weights == observed.weights;
+  Matrix basis = same_rows ? Matrix() : orthogonal_basis(spec.terms[term], observed.weights, {});
+  if (basis.size() == 0) {
+    basis = of_term.transform;
+  } else {
+    rebasing.to_terms.push_back({of_term.first, times(of_term.inverse().transform, basis)});
   }
-  return squares > 0 ? std::sqrt(squares / total) : 1;
+  rebasing.to_user.push_back({of_term.first, basis});
+  return basis;
 }
 
-std::vector<Parameter> in_data_units(const Design::Structure& structure, const Observed& observed) {
+Hyperparameters in_data_units(const Design::Structure& structure, const Observed& observed) {
+  Rebasing rebasing;
+  std::vector<Vector> sizes;
+  for (int term = 0; term < structure.term_count(); ++term) {
+    const Matrix basis = basis_of_priors(structure, observed, term, rebasing);
+    sizes.push_back(covariate_sizes(structure.spec.terms[term], basis, observed.weights));
+  }
   std::vector<Parameter> parameters = structure.parameters;
   for (int k = 0; k < std::ssize(parameters); ++k) {
     Parameter& parameter = parameters[k];
     const int term = structure.term_of(k);
     if (parameter.unit == Parameter::Unit::kAbsolute) continue;
     double unit = observed.scale;
-    if (parameter.unit == Parameter::Unit::kEffect && term < structure.term_count()) {
-      unit /= covariate_size(structure.spec.terms[term], parameter.component, observed);
-    }
+    if (parameter.unit == Parameter::Unit::kEffect && term < structure.term_count())
+      unit /= sizes[term][parameter.component];
     parameter.initial *= unit;
     parameter.usual *= unit;
     parameter.prior = rescaled(parameter.prior, unit);
   }
-  return parameters;
+  return {std::move(parameters), structure.parameter_priors, std::move(rebasing)};
 }
 
 Response with_whole_counts(Response response, const Family& family) {
@@ -57,8 +63,9 @@ Model::Problem::Problem(Design given_design, Response given_response)
       structure(design.structure()),
       response(with_whole_counts(std::move(given_response), *structure.spec.family)),
       observed(structure, response),
-      hyper(in_data_units(structure, observed), structure.parameter_priors),
-      coefficients(structure, observed.weights, observed.level, observed.scale) {}
+      hyper(in_data_units(structure, observed)),
+      plain(*this),
+      coefficients(structure, observed, plain) {}
 
 Model::Model(Design design, Response response)
     : problem_(std::make_shared<const Problem>(std::move(design), std::move(response))) {}
@@ -84,8 +91,11 @@ std::vector<PriorInForce> Model::priors() const {
          own != nullptr ? *own : Prior{Prior::Kind::kNormal, means[j], roots.row(j).norm(), {}},
          own == nullptr});
   }
-  for (const Parameter& parameter : problem_->hyper.all())
-    result.push_back({parameter.name, parameter.prior, false, parameter.lower, parameter.upper});
+  const Hyperparameters& hyper = problem_->hyper;
+  for (int k = 0; const Parameter& parameter : hyper.all()) {
+    result.push_back(
+        {parameter.name, parameter.prior, hyper.rebased(k++), parameter.lower, parameter.upper});
+  }
   return result;
 }
 

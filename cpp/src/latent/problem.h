@@ -3,6 +3,7 @@
 #include "filbert/model.h"
 #include "latent/coefficient_prior.h"
 #include "latent/observed.h"
+#include "latent/plain_regression.h"
 #include "latent/priors/hyperparameters.h"
 #include "latent/structure.h"
 
@@ -24,6 +25,7 @@ struct Model::Problem {
   Response response;
   Observed observed;
   Hyperparameters hyper;
+  PlainRegression plain;
   CoefficientPrior coefficients;
 };
 

@@ -7,6 +7,7 @@
 
 #include "filbert/errors.h"
 #include "filbert/fit.h"
+#include "latent/bar_basis.h"
 #include "latent/priors/hyperparameters.h"
 #include "latent/row_chunks.h"
 #include "sparse/blocks.h"
@@ -55,9 +56,16 @@ void Design::Structure::declare_parameters() {
   for (const Parameter& parameter : parameters) parameter_names.push_back(parameter.name);
 }
 
+const Prior* Design::Structure::joint_prior() const {
+  const auto found = spec.priors.find(kAllCoefficients);
+  const bool joint = found != spec.priors.end() && found->second.kind == Prior::Kind::kJointNormal;
+  return joint ? &found->second : nullptr;
+}
+
 const Prior* Design::Structure::coefficient_prior(int coefficient) const {
   auto found = spec.priors.find(coefficient_names[coefficient]);
-  if (found == spec.priors.end()) found = spec.priors.find(kAllCoefficients);
+  if (found == spec.priors.end() && joint_prior() == nullptr)
+    found = spec.priors.find(kAllCoefficients);
   return found == spec.priors.end() ? nullptr : &found->second;
 }
 
@@ -154,20 +162,22 @@ void Design::Structure::build_latent() {
   std::vector<SparseMatrix> designs;
   std::vector<SparseMatrix> constraints;
   MatrixList patterns;
-  MatrixList maps;
+  std::vector<SparseMatrix> maps;
   std::vector<int> pins;
   for (int term = 0; term < term_count(); ++term) {
     const TermLayout& own = layout(term);
-    designs.push_back(product(spec.terms[term].design, own.effects));
+    const Matrix& basis =
+        bar_bases.emplace_back(orthogonal_basis(spec.terms[term], spec.weights, spec.priors));
+    maps.push_back(basis.size() == 0 ? own.effects : effects_in_basis(own, basis));
+    designs.push_back(product(spec.terms[term].design, maps.back()));
     constraints.push_back(own.constraints);
     constraints.back().columns = own.size();
     patterns.emplace_back(own.pattern);
-    maps.emplace_back(own.effects);
     for (const int pin : own.pins) pins.push_back(offsets[term].latent + pin);
   }
   SparseMatrix design = side_by_side({designs.begin(), designs.end()}, rows());
   designs.clear();
-  SparseMatrix to_effects = block_diagonal(maps);
+  SparseMatrix to_effects = block_diagonal({maps.begin(), maps.end()});
   prior_pattern = block_diagonal(patterns);
   gaussian.emplace(pattern_with_grams(prior_pattern, {design, to_effects}),
                    block_diagonal({constraints.begin(), constraints.end()}), std::move(pins),

@@ -52,7 +52,8 @@ struct Design::Structure {
   // The effects from `first`, counted over all terms, given u and the reported coefficients.
   void report_effects(int first, std::span<const double> u, std::span<const double> coefficients,
                       std::span<double> result) const;
-  // The user's prior for a coefficient, if there is one.
+  // The user's prior for all coefficients together, and for one, if there is one.
+  [[nodiscard]] const Prior* joint_prior() const;
   [[nodiscard]] const Prior* coefficient_prior(int coefficient) const;
 
   ModelSpec spec;
@@ -69,8 +70,9 @@ struct Design::Structure {
   FixedRows fixed;
   std::vector<double> offset;  // with the log exposure, and the part of fixed coefficients
 
-  SparseMatrix prior_pattern;    // of Q, block by block
-  std::vector<int> prior_slots;  // its entries' places in H's pattern
+  std::vector<Matrix> bar_bases;  // for each term; empty where it works in the user's (bar_basis.h)
+  SparseMatrix prior_pattern;     // of Q, block by block
+  std::vector<int> prior_slots;   // its entries' places in H's pattern
   std::optional<GaussianStructure> gaussian;
   LatentRows latent;   // Z
   LatentRows effects;  // from u to all terms' effects, without their lines

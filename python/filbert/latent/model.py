@@ -28,7 +28,7 @@ from filbert.latent.recipe import Recipe, naming_rows, read_latent, read_priors,
 from filbert.latent.regression import ArrayRegression, FormulaRegression, Regression
 from filbert.latent.rows import Rows, rows_of
 from filbert.latent.terms.base import TermSpec
-from filbert.priors import DefaultNormal, PriorLike, from_core, to_core
+from filbert.priors import DefaultCentred, DefaultNormal, JointNormal, PriorLike, from_core, to_core
 
 
 class Model(Displayed):
@@ -141,7 +141,7 @@ class Model(Displayed):
                 priors={
                     key: to_core(prior, key)
                     for key, prior in recipe.priors.items()
-                    if not isinstance(prior, DefaultNormal)
+                    if not isinstance(prior, DefaultNormal | DefaultCentred)
                 },
                 ordering=ORDERING,
             )
@@ -210,7 +210,9 @@ class Model(Displayed):
         keys = {
             name: re.sub(r"\.cor\(.*\)$", ".cor", name) for name in self._design.parameter_names
         }
-        return {
+        given = self._recipe.priors.items()
+        width: dict[str, PriorLike] = {k: p for k, p in given if isinstance(p, JointNormal)}
+        return width | {
             keys.get(name, name): from_core(prior, joint=joint)
             for name, prior, joint, _ in self._core_model.priors()
         }

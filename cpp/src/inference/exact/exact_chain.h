@@ -42,7 +42,6 @@ class ExactChain {
 
   [[nodiscard]] const Vector& theta() const { return theta_; }
   [[nodiscard]] const Vector& x() const { return x_; }
-  [[nodiscard]] std::span<const double> parameters() const { return current_->parameters(); }
 
   // While `learning`, the chain adapts its steps. `changes` keeps what its moves in theta saw.
   bool learning = false;

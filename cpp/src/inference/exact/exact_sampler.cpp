@@ -40,7 +40,7 @@ std::vector<double> record_draws(Job& job, ChainPool& pool, const Tuning& tuning
   job.progress.begin("Sampling", std::ssize(excess));
   pool.sample(tuning, job.options.draws, [&](int index, int draw, const NutsStats& stats) {
     ExactChain& chain = pool.chains()[index];
-    recorder.record(index, draw, chain.parameters(), chain.x(), stats);
+    recorder.record(index, draw, chain.theta(), chain.x(), stats);
     excess[index * draws + draw] = chain.excess();
   });
   recorder.summarise();

@@ -21,7 +21,6 @@ class GuidedTarget {
 
   [[nodiscard]] bool depends_on_noise() const { return !problem_.family().traits().quadratic; }
   [[nodiscard]] int noise_size() { return gaussian_.hessian.gaussian().noise_size(); }
-  [[nodiscard]] std::span<const double> parameters() const { return gaussian_.prior.parameters(); }
 
   void draw(const Vector& noise, Vector& x);
   // The log weight, with all constants. Unless it is free of the noise, it also draws x.

@@ -88,8 +88,7 @@ void sample_marginal(Job& job, const Maximum& mode, Recorder& recorder) {
       random.fill_normal(as_span(noise));
       gaussian.draw(as_span(noise), as_span(x));
       x += density.laplace.mode().x + density.laplace.shift();
-      recorder.record(static_cast<int>(chain), draw, density.laplace.finder.prior.parameters(), x,
-                      stats);
+      recorder.record(static_cast<int>(chain), draw, as_const_vector(theta), x, stats);
       thetas.col(chain * options.draws + draw) = as_const_vector(theta);
     };
     if (frame.size() == 0) {

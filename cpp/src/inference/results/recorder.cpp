@@ -58,12 +58,12 @@ Recorder::Recorder(Job& job) : job_(job) {
   if (job.fit.draws.thinning > 1 && job.options.summarise_effects) sums_.resize(job.options.chains);
 }
 
-void Recorder::record(int chain, int draw, std::span<const double> parameters, const Vector& x,
+void Recorder::record(int chain, int draw, const Vector& theta, const Vector& x,
                       const NutsStats& stats) {
   const Design::Structure& structure = job_.problem.structure;
   Draws& draws = job_.fit.draws;
   const std::size_t index = static_cast<std::size_t>(chain) * draws.count + draw;
-  store_draw(structure, chain, draw, parameters, x, draws);
+  store_draw(structure, chain, draw, job_.parameters_at(theta), x, draws);
   job_.fit.stats[index] = stats;
   if (sums_.empty()) return;
 

@@ -24,8 +24,7 @@ class Recorder {
   explicit Recorder(Job& job);
 
   // A chain's draw 0 starts it afresh.
-  void record(int chain, int draw, std::span<const double> parameters, const Vector& x,
-              const NutsStats& stats);
+  void record(int chain, int draw, const Vector& theta, const Vector& x, const NutsStats& stats);
   // Writes the summary of the coefficients and hyperparameters.
   void summarise();
   // Writes the rest, and notes any sign that the chains have not mixed.

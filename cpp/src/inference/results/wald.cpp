@@ -20,10 +20,12 @@ void record_wald_hyperparameters(Job& job, const Maximum& maximum,
           (theta_of(maximum.point + move) - centre).cwiseMax(-kWidestTheta).cwiseMin(kWidestTheta);
       return job.parameters_at(centre + change)[hyper.free()[k]];
     };
-    // Only a correlation among three or more depends on other coordinates than its own.
+    // Only a correlation among three or more, or a parameter that is reported in another basis,
+    // depends on other coordinates than its own.
+    const int index = hyper.free()[k];
+    const bool coupled = hyper.all()[index].correlation_size > 2 || hyper.rebased(index);
     Vector slope = Vector::Unit(maximum.point.size(), k);
-    for (int other = 0; hyper.all()[hyper.free()[k]].correlation_size > 2 && other < hyper.size();
-         ++other) {
+    for (int other = 0; coupled && other < hyper.size(); ++other) {
       const Vector move = kStep * Vector::Unit(slope.size(), other);
       slope[other] = value_after(move) - value_after(-move) + (other == k ? 1e-300 : 0);
     }

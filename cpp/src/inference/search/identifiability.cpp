@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "filbert/errors.h"
-#include "latent/row_chunks.h"
 #include "support/text.h"
 
 namespace filbert {
@@ -25,64 +24,6 @@ std::string quoted_coefficients(const Design::Structure& structure,
   names.reserve(coefficients.size());
   for (const int j : coefficients) names.push_back(text("'", structure.coefficient_names[j], "'"));
   return listed(names, 8);
-}
-
-// Newton's method on the coefficients alone. Where no maximum exists, its steps stay long while
-// their gain vanishes; that direction is returned.
-std::optional<Vector> separating_direction(Job& job) {
-  constexpr int kMostIterations = 200;
-  const Design::Structure& structure = job.problem.structure;
-  const Observed& observed = job.problem.observed;
-  const int size = structure.fixed.size();
-  Likelihood& likelihood = job.laplace.finder.likelihood;
-  const std::vector<double> all = job.parameters_at(as_const_vector(job.problem.hyper.initial()));
-  const auto parameters = job.problem.of_family(std::span(all));
-
-  // Whether a maximum exists does not depend on the start, so any constant level will do.
-  Vector eta = as_const_vector(structure.offset).array() + observed.level;
-  Vector first(eta.size());
-  Vector second(eta.size());
-  Vector move(eta.size());
-  Vector trial;
-  const Derivatives derivatives{{}, as_span(first), as_span(second), {}};
-  double value = likelihood.kernel(as_span(eta), parameters, derivatives);
-  Matrix no_cross;
-  Matrix scratch;
-  for (int iteration = 0; iteration < kMostIterations; ++iteration) {
-    job.progress.advance(0);
-    if (!job.problem.family().traits().concave)
-      likelihood.negative_curvature(as_span(eta), parameters, as_span(second));
-    Matrix curvature = Matrix::Zero(size, size);
-    Vector gradient = Vector::Zero(size);
-    for_row_chunks(structure.rows(), 1, [&](int row, int count) {
-      structure.fixed.add_gram(row, as_span(second).subspan(row, count), structure.latent, no_cross,
-                               curvature, scratch);
-      structure.fixed.add_transposed(row, as_span(first).subspan(row, count), as_span(gradient));
-    });
-    curvature = -curvature;
-    curvature.diagonal().array() += 1e-13 * (1 + curvature.diagonal().maxCoeff());
-    DenseCholesky factor;
-    if (!factor.factorize(curvature)) break;
-    Vector step = gradient;
-    factor.solve(step);
-    move.setZero();
-    structure.fixed.add_product(0, as_span(step), as_span(move));
-    const double longest =
-        (as_const_vector(observed.weights).array() > 0).select(move.array().abs(), 0).maxCoeff();
-    if (longest < 0.02) break;
-    if (step.dot(gradient) < 1e-7 + 1e-11 * curvature.diagonal().maxCoeff()) return step;
-
-    for (double length = 1;; length /= 2) {
-      if (length * longest < 1e-3) return std::nullopt;
-      trial = eta + length * move;
-      const double reached = likelihood.kernel(as_span(trial), parameters, derivatives);
-      if (!(reached >= value - 1e-13 * std::abs(value))) continue;
-      value = reached;
-      break;
-    }
-    eta.swap(trial);
-  }
-  return std::nullopt;
 }
 
 bool is_estimated(const Problem& problem, int parameter) {
@@ -140,14 +81,12 @@ void check_identifiability(Job& job) {
                              : text("the columns ", names, " are collinear"),
            group.size() == 1 ? "Drop it." : "Drop one of them.");
   }
-  if (problem.family().traits().separable && structure.fixed.size() > 0) {
-    if (const auto direction = separating_direction(job)) {
-      report(job,
-             text("the likelihood rises for ever along ",
-                  quoted_coefficients(structure, coefficients_along(structure, *direction)),
-                  " (separation, as when a level has only zeros)"),
-             "Merge or drop the levels concerned, or fit with priors that you believe.");
-    }
+  if (const auto& direction = problem.plain.separating) {
+    report(job,
+           text("the likelihood rises for ever along ",
+                quoted_coefficients(structure, coefficients_along(structure, *direction)),
+                " (separation, as when a level has only zeros)"),
+           "Merge or drop the levels concerned, or fit with priors that you believe.");
   }
   for (int term = 0; term < structure.term_count(); ++term) check_levels(job, term);
 }

@@ -91,6 +91,9 @@ Axis::Axis(const Parameter& parameter)
                            parameter.lower, " and ", parameter.upper, ", ", reason));
   };
   if (prior_.kind == Prior::Kind::kOfTerm) return;
+  if (prior_.kind == Prior::Kind::kJointNormal) {
+    throw unsuitable("cannot be JointNormal. That is for the key 'coefficients'.");
+  }
   if (prior_.kind == Prior::Kind::kLkj) {
     throw unsuitable("cannot be LKJ. That is for the correlations of a term, '<term>.cor'.");
   }

@@ -102,6 +102,7 @@ struct Hyperparameters::Plan {
   std::vector<ValueSource> sources;  // one for each of `all`
   std::vector<int> free;
   std::vector<Axis> axes;  // one for each of `free`
+  Rebasing rebasing;
 
   void set_free(int index) {
     Parameter& parameter = all[index];
@@ -123,9 +124,10 @@ struct Hyperparameters::Plan {
 };
 
 Hyperparameters::Hyperparameters(std::vector<Parameter> declared,
-                                 const std::map<std::string, Prior>& overrides) {
+                                 const std::map<std::string, Prior>& overrides, Rebasing rebasing) {
   auto plan = std::make_shared<Plan>();
   plan->all = std::move(declared);
+  plan->rebasing = std::move(rebasing);
   plan->sources.resize(plan->all.size());
   const int count = static_cast<int>(plan->all.size());
   for (int i = 0; i < count; ++i) {
@@ -166,7 +168,28 @@ std::vector<double> Hyperparameters::initial() const {
   return theta;
 }
 
+bool Hyperparameters::rebased(int parameter) const {
+  return std::ranges::any_of(plan_->rebasing.to_user, [&](const CovarianceMap& map) {
+    const Eigen::Index size = map.transform.rows();
+    return parameter >= map.first && parameter < map.first + size * (size + 1) / 2;
+  });
+}
+
 bool Hyperparameters::constrain(std::span<const double> theta, std::span<double> values) const {
+  const bool inside = constrain_in_basis(theta, values);
+  for (const CovarianceMap& map : plan_->rebasing.to_user) map.apply(values);
+  return inside;
+}
+
+bool Hyperparameters::constrain_for_terms(std::span<const double> theta,
+                                          std::span<double> values) const {
+  const bool inside = constrain_in_basis(theta, values);
+  for (const CovarianceMap& map : plan_->rebasing.to_terms) map.apply(values);
+  return inside;
+}
+
+bool Hyperparameters::constrain_in_basis(std::span<const double> theta,
+                                         std::span<double> values) const {
   bool inside = true;
   for (std::size_t i = 0; i < all().size(); ++i) {
     const auto& [axis, entry, fixed] = plan_->sources[i];
@@ -186,16 +209,21 @@ std::vector<double> Hyperparameters::unconstrain(std::span<const double> free_va
     throw InputError(
         text("There are ", size(), " free hyperparameters, but ", free_values.size(), " values."));
   }
+  std::vector<double> values(all().size());
+  for (int k = 0; k < size(); ++k) {
+    const Axis& axis = plan_->axes[k];
+    if (!axis.holds(values[free()[k]] = free_values[k])) {
+      throw InputError(text("'", all()[free()[k]].name, "' must lie strictly between ",
+                            axis.lower(), " and ", axis.upper(), ", but is ", free_values[k], "."));
+    }
+  }
+  for (const CovarianceMap& map : plan_->rebasing.to_user) map.inverse().apply(values);
   std::vector<double> theta(size());
   for (int k = 0; k < size(); ++k) {
     const Parameter& parameter = all()[free()[k]];
     const ValueSource& source = plan_->sources[free()[k]];
     const Axis& axis = plan_->axes[k];
-    double value = free_values[k];
-    if (!axis.holds(value)) {
-      throw InputError(text("'", parameter.name, "' must lie strictly between ", axis.lower(),
-                            " and ", axis.upper(), ", but is ", value, "."));
-    }
+    double value = values[free()[k]];
     if (source.entry) value = source.entry->partial(std::span(theta).subspan(source.axis), value);
     if (!axis.holds(value)) {
       throw InputError(text("The correlations of '", prior_key(parameter),
@@ -209,6 +237,14 @@ std::vector<double> Hyperparameters::unconstrain(std::span<const double> free_va
 void Hyperparameters::pullback(std::span<const double> theta,
                                std::span<const double> values_gradient,
                                std::span<double> gradient) const {
+  std::vector<double> in_basis;
+  if (!plan_->rebasing.to_terms.empty()) {
+    std::vector<double> values(all().size());
+    constrain_in_basis(theta, values);
+    in_basis.assign(values_gradient.begin(), values_gradient.end());
+    for (const CovarianceMap& map : plan_->rebasing.to_terms) map.pullback(values, in_basis);
+    values_gradient = in_basis;
+  }
   for (std::size_t i = 0; i < all().size(); ++i) {
     const auto& [axis, entry, fixed] = plan_->sources[i];
     if (entry) {

@@ -8,19 +8,26 @@
 
 #include "filbert/parameter.h"
 #include "filbert/prior.h"
+#include "latent/priors/covariance_map.h"
 
 namespace filbert {
 
+// For terms whose covariance has its theta and its priors in a basis of their own (bar_basis.h).
+struct Rebasing {
+  std::vector<CovarianceMap> to_user;
+  std::vector<CovarianceMap> to_terms;  // only where the term works in yet another basis
+};
+
 // The map from theta, the free hyperparameters on unconstrained scales, to the natural values of
 // all parameters, with their priors. Bounds become a log (one bound) or a logit (two); a
-// correlation matrix goes through its canonical partial correlations. Immutable. Its evaluations
-// never allocate.
+// correlation matrix goes through its canonical partial correlations. Immutable.
 class Hyperparameters {
  public:
   // `declared` have their full names ("g.sd", "g.cor(Intercept,x)") and defaults in the data's
   // units. `overrides` are the user's priors, fixed values and ties, for known keys only. Throws
   // InputError for one that does not suit its parameter.
-  Hyperparameters(std::vector<Parameter> declared, const std::map<std::string, Prior>& overrides);
+  Hyperparameters(std::vector<Parameter> declared, const std::map<std::string, Prior>& overrides,
+                  Rebasing rebasing = {});
 
   // The keys that `overrides` may have for these parameters.
   static std::vector<std::string> prior_keys(std::span<const Parameter> declared);
@@ -34,12 +41,17 @@ class Hyperparameters {
   // Element k of theta for this value of its parameter, or 0 if it has none.
   [[nodiscard]] double unconstrained(int k, double value) const;
   [[nodiscard]] std::vector<double> initial() const;
-  // Writes the values of all(). False if one has rounded to its bound or is not finite.
+  // Whether theta and the prior of this one of all() are in another basis than the user's.
+  [[nodiscard]] bool rebased(int parameter) const;
+
+  // Writes the values of all(), as they are reported or as the terms and the family take them.
+  // False if one has rounded to its bound or is not finite.
   bool constrain(std::span<const double> theta, std::span<double> values) const;
-  // From the natural values of the free parameters. Throws InputError for one out of bounds.
+  bool constrain_for_terms(std::span<const double> theta, std::span<double> values) const;
+  // From the reported values of the free parameters. Throws InputError for one out of bounds.
   [[nodiscard]] std::vector<double> unconstrain(std::span<const double> free_values) const;
 
-  // The chain rule: adds the gradient in theta, given the one in the values of all().
+  // The chain rule: adds the gradient in theta, given the one in the terms' values of all().
   void pullback(std::span<const double> theta, std::span<const double> values_gradient,
                 std::span<double> gradient) const;
   // The normalised log density of theta, Jacobian included; only the Jacobian where the prior is
@@ -47,6 +59,8 @@ class Hyperparameters {
   double log_prior(std::span<const double> theta, std::span<double> gradient) const;
 
  private:
+  bool constrain_in_basis(std::span<const double> theta, std::span<double> values) const;
+
   struct Plan;
   std::shared_ptr<const Plan> plan_;
 };

@@ -79,6 +79,10 @@ Prior Prior::pc_range(double lower, double tail) {
                                            positive_argument(lower, "The lower of pc_range"));
 }
 
+Prior Prior::joint_normal(double width) {
+  return prior_of_kind(Kind::kJointNormal, positive_argument(width, "The width of JointNormal"));
+}
+
 Prior Prior::fixed(double value) {
   return prior_of_kind(Kind::kFixed, finite_argument(value, "A fixed value"));
 }

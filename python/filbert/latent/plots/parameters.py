@@ -18,10 +18,10 @@ _BINS = 40
 
 
 def _prior_density(fit: "Fit", name: str, values: Floats) -> Floats | None:
-    """Return a parameter's marginal prior, unless that is a function of the user's."""
-    priors = {key: (prior, bounds) for key, prior, _, bounds in fit.model._core_model.priors()}
-    (prior, bounds), kinds = priors[name], _core.Prior.Kind
-    if prior.kind == kinds.of_term:
+    """Return a parameter's marginal prior, unless it is the user's function or in another basis."""
+    priors = {entry[0]: entry[1:] for entry in fit.model._core_model.priors()}
+    (prior, joint, bounds), kinds = priors[name], _core.Prior.Kind
+    if prior.kind == kinds.of_term or (joint and prior.kind != kinds.normal):
         return None
     if prior.kind == kinds.lkj:
         # In an LKJ matrix of size n, each correlation is as in one of size 2 with eta + n / 2 - 1.
