@@ -9,6 +9,7 @@
 #include "inference/nested/conditional_marginals.h"
 #include "inference/results/wald.h"
 #include "inference/search/laplace_check.h"
+#include "inference/search/modes.h"
 #include "inference/search/pilot.h"
 #include "support/text.h"
 
@@ -64,12 +65,13 @@ class LikelihoodFit {
     return options;
   }
 
-  [[nodiscard]] SearchOptions with_rival_start(SearchOptions options) const {
-    options.rival_start = [this](const Vector& found) {
-      const auto theta = rival_start(job_.problem, scale_.theta(found));
-      return theta ? std::optional(scale_.coordinates(as_span(*theta))) : std::nullopt;
-    };
-    return options;
+  Maximum climb_roughly(double tolerance) {
+    const Chart chart{objective_,
+                      [this](const Vector& theta) { return scale_.coordinates(as_span(theta)); },
+                      [this](const Vector& point) { return scale_.theta(point); }};
+    SearchOptions options = search_options(hypers_);
+    options.tolerance = std::max(options.tolerance, tolerance);
+    return climb_to_highest(job_, chart, first_guess(), options);
   }
 
   [[nodiscard]] Maximum first_guess() const {
@@ -95,11 +97,10 @@ class LikelihoodFit {
   Maximum maximise_full() {
     job_.laplace.treat_coefficients(Treatment::kProfiled);
     SearchOptions options = search_options(hypers_);
-    if (quadratic_) return maximise(objective_, first_guess(), with_rival_start(options));
+    if (quadratic_) return maximise(objective_, climb_roughly(0), options);
 
     // Coefficients at the joint mode are nearly right, and leave far fewer dimensions to search.
-    options.tolerance = 0.5;
-    const Maximum rough = climb(objective_, first_guess(), with_rival_start(options));
+    const Maximum rough = climb_roughly(0.5);
     const int coefficients = structure_.fixed.size();
     Maximum start;
     start.point.resize(hypers_ + coefficients);
@@ -133,7 +134,7 @@ class LikelihoodFit {
         slopes[axis] = (conditional_covariance() - centre) / step;
       }
     };
-    Maximum best = maximise(objective_, start, is_result ? with_rival_start(options) : options);
+    Maximum best = maximise(objective_, is_result ? climb_roughly(0) : start, options);
 
     SmallSample& small = job_.fit.small_sample;
     small.covariance = to_std(reported(conditional_covariance()));
