@@ -77,3 +77,12 @@ def test_dates_and_pairs_are_coordinates():
     data = many_terms_model()[0].fit("mode", seed=1, draws=50).to_arviz()
     assert data.posterior["day.effect"].sel(day="2021-01-05").shape == (1, 50)
     assert data.posterior["group.effect"].sel(group="3, x").shape == (1, 50)
+
+
+@pytest.mark.parametrize(("family", "kind"), [("poisson", "i"), ("tweedie", "f")])
+def test_counts_arrive_as_integers(family, kind):
+    y = np.array([0, 3, np.nan, 2, 7, 1, 4, 2])
+    fit = fb.Model("y ~ 1", {"y": y}, family=family).fit("mode", seed=1, draws=20)
+    found = fit.to_arviz(posterior_predictive=True)
+    assert found.observed_data["y"].dtype.kind == found.posterior_predictive["y"].dtype.kind == kind
+    np.testing.assert_array_equal(found.observed_data["y"], y[~np.isnan(y)])

@@ -1,4 +1,5 @@
 import multiprocessing
+import sys
 import tracemalloc
 import weakref
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -144,6 +145,7 @@ def fit_on_two_threads(_=None):
     return design().fit_many(clinic_counts(12), "ml", seed=1, threads=2).table
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_fork_after_a_threaded_fit_does_not_hang():
     fit_on_two_threads()

@@ -3,6 +3,8 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +14,8 @@ import pytest
 from fitted_models import clinic_counts, clinic_model, clinics
 
 import filbert as fb
+from filbert.batch.digest import digest
+from filbert.batch.executors import Job, Workers, run_tasks
 
 parquet = pytest.importorskip("pyarrow.parquet")
 
@@ -67,7 +71,8 @@ run(out=sys.argv[1], threads=1)
 """
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and locks")
+@pytest.mark.parametrize("ending", ["SIGKILL", "SIGINT"])
 def test_a_batch_resumes_after_its_process_is_ended(tmp_path, ending):
     command = [sys.executable, "-c", STALLING, str(tmp_path)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -75,7 +80,7 @@ def test_a_batch_resumes_after_its_process_is_ended(tmp_path, ending):
         assert process.stdout.readline() == b"stalled\n"
         with pytest.raises(fb.InputError, match="Another process"):
             run(out=tmp_path)
-        process.send_signal(ending)
+        process.send_signal(signal.Signals[ending])
         process.communicate()
     assert_resumes(tmp_path)
     assert not list(tmp_path.glob(".*"))
@@ -137,6 +142,39 @@ def test_a_folder_of_another_job_is_refused_and_untouched(tmp_path, difference, 
     with pytest.raises(fb.InputError, match=f"differs in its {difference}"):
         call.pop("model")().fit_many(method="ml", out=tmp_path, **call)
     assert contents(tmp_path) == before
+
+
+def stored_as(text, unit, index):
+    """One table, in the types that different versions of pandas give it."""
+    table = clinics().astype({"arm": text, "clinic": text})
+    days = pd.date_range("2020-01-01", periods=8, unit=unit, tz="Europe/Paris")
+    table = table.assign(day=days.repeat(30)).set_axis(index(len(table)))
+    return clinic_model(table, latent=[fb.rw1("day"), fb.iid(table["arm"], name="again")])
+
+
+def test_a_batch_resumes_however_pandas_stores_the_same_table(tmp_path):
+    old = stored_as(object, "ns", lambda rows: pd.Index(np.arange(rows)))
+    new = stored_as("string[pyarrow]", "us", pd.RangeIndex)
+    counts = clinic_counts(2).to_numpy()
+    with warnings.catch_warnings(action="ignore", category=fb.FitWarning):
+        first = old.fit_many(counts, "mode", out=tmp_path, threads=1).table
+        sorted(tmp_path.glob("*.parquet"))[0].unlink()
+        pd.testing.assert_frame_equal(new.fit_many(counts, "mode", out=tmp_path).table, first)
+
+
+def test_a_digest_tells_apart_what_says_something_else():
+    noon = pd.DatetimeIndex(["2020-01-01 12:00"])
+    values = [
+        *(noon, noon + pd.Timedelta(1), noon.tz_localize("UTC"), noon.to_period("D")),
+        noon.tz_localize("UTC").tz_convert("Asia/Tokyo"),
+        *(
+            pd.Index(labels)
+            for labels in (["1", "2"], ["2", "1"], ["12"], [1, 2], [1, "2"], [1, 2.5])
+        ),
+        *(pd.Categorical(["a"], ordered=ordered) for ordered in (False, True)),
+        *(np.zeros((1, 2)), np.zeros((2, 1)), [[1], 2], [1, [2]], {"a": 1}, {"a": 2}),
+    ]
+    assert len({digest([value]) for value in values}) == len(values)
 
 
 def test_a_folder_of_other_files_is_refused(tmp_path):
@@ -202,10 +240,11 @@ def test_separate_models_run_on_dask(client):
 
 
 def test_a_dask_cluster_finishes_although_a_worker_is_killed(client, tmp_path, monkeypatch):
+    psutil = pytest.importorskip("psutil")  # it comes with Dask
     victim, write = next(iter(client.run(os.getpid).values())), parquet.write_table
 
     def kill_at_the_first_part(table, file):
-        os.kill(victim, signal.SIGKILL)
+        psutil.Process(victim).kill()
         monkeypatch.undo()
         write(table, file)
 
@@ -213,3 +252,38 @@ def test_a_dask_cluster_finishes_although_a_worker_is_killed(client, tmp_path, m
     batch = run(out=tmp_path, executor=client)
     assert victim not in client.run(os.getpid).values()
     pd.testing.assert_frame_equal(batch.table, whole(), check_exact=True)
+
+
+LATE_THREADS = 8
+MEETING = threading.Barrier(LATE_THREADS, timeout=30)
+
+
+class Meet(Job):
+    """No task ends until that many run at once."""
+
+    def run(self, task, threads, report):
+        MEETING.wait()
+        return []
+
+
+@pytest.mark.parametrize("wrap", [lambda client: client, lambda client: client.get_executor()])
+def test_workers_that_join_late_all_get_tasks(wrap):
+    distributed = pytest.importorskip("distributed")
+    cluster = distributed.LocalCluster(
+        n_workers=0,
+        threads_per_worker=LATE_THREADS,
+        processes=False,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+    )
+    finished = []
+
+    def tasks():
+        for position in range(2 * LATE_THREADS):
+            if position == 1:
+                threading.Thread(target=cluster.scale, args=[1]).start()
+            yield position, None
+
+    with cluster, distributed.Client(cluster, set_as_default=False) as late:
+        run_tasks(Workers(wrap(late)), Meet(), tasks(), lambda at, _: finished.append(at))
+    assert sorted(finished) == list(range(2 * LATE_THREADS))

@@ -1,4 +1,3 @@
-import os
 import pickle
 import signal
 import threading
@@ -169,7 +168,7 @@ def test_a_pickled_fit_is_the_same_fit(fit):
 def test_ctrl_c_ends_a_long_fit_and_the_model_can_be_fitted_again(threads, start):
     model = clinic_model()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
-    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         start(model, warmup=10**8, threads=threads)  # hours of work
     pd.testing.assert_frame_equal(model.fit("ml").summary(), fitted("ml").summary())

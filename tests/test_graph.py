@@ -1,7 +1,9 @@
 """Graphs, however they are given."""
 
+import gzip
 from types import SimpleNamespace
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,6 +35,8 @@ def read(tmp_path, content, name="areas.graph", **options):
         "5 5 0 3 3 1\n2 4 4 1 3\n2 2\n1 3 1 2 2 3",
         PLAIN.replace("4", "4e+00"),
         np.array([-1, *PLAIN.split()], dtype="<i4").tobytes(),
+        gzip.compress(np.array([-1, *PLAIN.split()], dtype="<i4").tobytes(), mtime=0),
+        gzip.compress(PLAIN.encode(), mtime=0),
     ],
 )
 def test_a_file_is_read_however_it_was_saved(tmp_path, content):
@@ -57,6 +61,7 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, content):
         (PLAIN.replace("4 1 3", "4 0"), r"no way back for \(3, 4\)"),
         ("999999999999\n1 0", "ends after 1"),
         (PLAIN.encode("utf-16"), "UTF-8"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-9], "cut off"),
     ],
 )
 def test_a_broken_file_is_refused_with_its_line(tmp_path, content, message):
@@ -71,11 +76,34 @@ def test_labels_name_the_nodes_of_a_file_in_order(tmp_path):
         read(tmp_path, PLAIN, labels=["a", "b"])
 
 
-@pytest.mark.parametrize("ids", [[1001, 7, 20], ["01001", "7", "20"], ["a", "b", "c"]])
+@pytest.mark.parametrize(
+    "ids", [[1001, 7, 20], ["01001", "7", "20"], ["a", "b", "c"], ["T#1", "#2", "#"]]
+)
 def test_gal_ids_are_integers_only_if_none_changes(tmp_path, ids):
     graph = read(tmp_path, GAL.format(*ids), "areas.GAL")
     assert graph.nodes.tolist() == ids
     assert graph.edges.to_numpy().tolist() == [ids[:2]]
+
+
+def test_a_gal_file_may_have_comments_quotes_and_gzip(tmp_path):
+    text = '# tracts\n3 # of them\nT#1 1 #first\n"New York"\n"New York" 1\nT#1\nc 0\n'
+    graph = read(tmp_path, gzip.compress(text.encode()), "areas.gal.gz")
+    assert graph == fb.Graph.from_edges([("T#1", "New York")], nodes=["T#1", "New York", "c"])
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph])
+def test_an_edge_of_weight_zero_is_none(kind):
+    graph = kind(nx.Graph(EDGES))
+    graph.add_weighted_edges_from([(5, 5, 0.0), (1, 5, 0), (1, 2, 0.5)])
+    assert fb.graph.as_graph(graph) == GRAPH
+    graph.add_edge(5, 5, weight=1)
+    with pytest.raises(fb.InputError, match="self-loop"):
+        fb.graph.as_graph(graph)
+
+
+def test_libpysal_keeps_its_weights_beside_the_neighbours():
+    graph = SimpleNamespace(neighbors={1: [2], 2: [1], 3: [3]}, weights={1: [1], 2: [1], 3: [0]})
+    assert fb.graph.as_graph(graph) == fb.Graph.from_edges([(1, 2)], nodes=[1, 2, 3])
 
 
 def test_damaged_files_give_a_graph_or_an_input_error(tmp_path):

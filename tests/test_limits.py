@@ -125,3 +125,12 @@ def test_a_stated_limit_is_named(case):
 def test_what_memory_cannot_hold_is_refused_with_its_size(case):
     with pytest.raises(fb.FitError, match=r"would need \S+ GiB"):
         refusal(PAST_MEMORY[case])
+
+
+def test_arrays_that_fit_one_by_one_are_refused_together():
+    def hold_three():
+        made, rows = fit(method="ml"), table(50_000)
+        return [made.predict_draws(rows, draws=1000) for _ in range(3)]  # 0.37 GiB each
+
+    with pytest.raises(fb.FitError, match=r"would need 0\.37.* are in use"):
+        refusal(hold_three)

@@ -276,3 +276,35 @@ def test_a_single_value_stands_for_every_row(data):
     found = fit.predict({"x": [0, 1], "arm": "c", "g": 3})
     expected = fit.predict({"x": [0, 1], "arm": ["c", "c"], "g": [3, 3]}, exposure=[2, 2])
     pd.testing.assert_frame_equal(found, expected)
+
+
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial", "binomial", "beta_binomial"])
+@pytest.mark.parametrize("precision", [np.float64, np.float32])
+def test_a_count_that_is_whole_but_for_rounding_is_that_count(family, precision):
+    counts = np.arange(101)
+    shares = (counts / 100).astype(precision).astype(float)
+    assert (shares * 100 != counts).any()
+    totals = [
+        {"trials": n} if family in ("binomial", "beta_binomial") else {}
+        for n in (100, np.nextafter(100, 0))
+    ]
+    exact, rounded = (
+        fb.Model("y ~ x", {"y": y, "x": np.cos(counts)}, family=family, **options)
+        for y, options in zip((counts, shares * 100), totals, strict=True)
+    )
+    at = dict.fromkeys(exact.hyper_names, 2)
+    assert rounded.log_marginal(at) == exact.log_marginal(at)
+    np.testing.assert_array_equal(rounded._response, counts)
+
+
+def test_events_and_new_trials_may_be_whole_but_for_rounding():
+    fit = fb.Model("y ~ 1", {"y": [0.3 - 0.1 - 0.2, 49 * (1 / 49)] * 4}, family="binomial").fit(
+        "ml"
+    )
+    assert fit.predict({"n": [0.28 * 25]}, trials="n")["mean"][0] == pytest.approx(3.5)
+
+
+@pytest.mark.parametrize("value", [7.001, 1e-7, 1e9 + 0.5])
+def test_a_fraction_that_is_more_than_rounding_is_refused(value):
+    with pytest.raises(fb.InputError, match="whole number"):
+        fb.Model("y ~ 1", {"y": [1, value]}, family="poisson")

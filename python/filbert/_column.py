@@ -1,8 +1,8 @@
 """One column from any table library, as plain numbers or as coded labels."""
 
 import decimal
-import sys
-from collections.abc import Mapping, Set
+import math
+import numbers
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,69 +11,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from filbert import _core
+from filbert._arrays import as_array
 from filbert._labels import Factor, listing, number_integers, sorted_order, spell
 from filbert.errors import InputError
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-
-def library_of(value: object) -> str:
-    """Name the package that defines a value's type, without importing anything."""
-    return type(value).__module__.partition(".")[0]
-
-
-def as_array(values: Any, what: str) -> Any:
-    """Return a one-dimensional NumPy or pandas array, which may share the caller's memory."""
-    if isinstance(values, pd.MultiIndex):
-        values = values.to_flat_index()
-    if isinstance(values, pd.Series | pd.Index):
-        return values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
-    if isinstance(values, pd.api.extensions.ExtensionArray):
-        return values
-    if library_of(values) == "polars" and hasattr(values, "dtype"):
-        return _from_polars(values)
-    if library_of(values) == "pyarrow" and hasattr(values, "type"):
-        exact = {sys.modules["pyarrow"].int64(): pd.Int64Dtype()}
-        return as_array(values.to_pandas(types_mapper=exact.get, date_as_object=False), what)
-    if isinstance(values, range):
-        return np.arange(values.start, values.stop, values.step)
-    if isinstance(values, np.ma.MaskedArray):
-        values = np.where(np.ma.getmaskarray(values), None, values.data)  # type: ignore[call-overload]
-    if hasattr(values, "toarray"):  # a sparse row or column, such as one gene's counts
-        if values.ndim > 1 and min(values.shape) > 1:
-            raise InputError(f"{what} must have one dimension, not the shape {values.shape}.")
-        return values.toarray().reshape(-1)
-    if hasattr(values, "__array__"):
-        array = np.asarray(values)
-        if array.ndim == 1 or array.shape[1:] == (1,):
-            return array.reshape(-1)
-        raise InputError(f"{what} must have one dimension, not the shape {array.shape}.")
-    if isinstance(values, str | bytes | Mapping | Set) or not hasattr(values, "__iter__"):
-        raise InputError(f"{what} must be a sequence of values, not {type(values).__name__}.")
-    # Through objects, since NumPy would turn [1, "a"] into text and tuples into rows.
-    return np.fromiter(values, dtype=object)
-
-
-def _from_polars(series: Any) -> Any:
-    polars = sys.modules["polars"]
-    if series.dtype in (polars.String, polars.Categorical):
-        text = series.cast(polars.String)
-        series, ordered = text.cast(polars.Enum(text.drop_nulls().unique().sort())), False
-    elif series.dtype == polars.Enum:
-        ordered = True
-    elif str(series.dtype) in ("Int128", "UInt128"):
-        return np.array(series.to_list(), dtype=object)
-    elif series.dtype.is_integer() and series.has_nulls():
-        return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
-    elif getattr(series.dtype, "time_zone", None):
-        return (
-            pd.DatetimeIndex(series.to_numpy(), tz="UTC").tz_convert(series.dtype.time_zone).array
-        )
-    else:
-        return series.to_numpy()
-    codes = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
-    return pd.Categorical.from_codes(codes, series.dtype.categories.to_list(), ordered=ordered)
+_HUGE = 2**63  # NumPy has no signed integer for this
 
 
 @dataclass(frozen=True)
@@ -99,22 +44,28 @@ class Column:
         if array.dtype.kind == "c":
             raise InputError(f"{what} holds complex numbers.")
         if isinstance(array, pd.Categorical):
-            codes = array.codes.astype(np.int32)
-            return cls(what, codes, spell(array.categories), bool(array.ordered), index)
+            codes, levels = _respelt(array.codes, array.categories)
+            return cls(what, codes, levels, bool(array.ordered), index)
         if array.dtype.kind in "iubf" or (array.dtype == object and _holds_numbers(array)):
             return cls(what, _plain_numbers(array), index=index)
         try:
             found, distinct = pd.factorize(array)
         except (TypeError, NotImplementedError) as error:
             raise InputError(f"{what} must hold numbers, text or dates: {error}.") from None
-        levels = spell(pd.Index(distinct, tupleize_cols=False))
-        if not levels.is_unique:  # such as a date and the same day's midnight
-            found = np.append(levels.factorize()[0], -1)[found]
-            levels = levels.unique()
+        found, levels = _respelt(found, pd.Index(distinct, tupleize_cols=False))
+        if levels.inferred_type == "complex":
+            raise InputError(f"{what} holds complex numbers.")
         order = sorted_order(levels)
         rank = np.full(len(order) + 1, -1, dtype=np.int32)
         rank[order] = np.arange(len(order))
         return cls(what, rank[found], levels[order], index=index)
+
+    @property
+    def holds_huge_integers(self) -> bool:
+        """Whether it has levels only because floats would merge its numbers, as identifiers."""
+        if self.levels is None or self.ordered or self.levels.inferred_type != "integer":
+            return False
+        return len(self.levels) > 0 and max(map(abs, self.levels.tolist())) >= _HUGE
 
     def __len__(self) -> int:
         return len(self.values)
@@ -141,7 +92,7 @@ class Column:
         """Return finite numbers, with NaN for missing ones if those are allowed. Do not write."""
         if self.levels is None:
             values = self.values.astype(np.float64, copy=False)
-        elif self.levels.dtype.kind in "iubf" or self.levels.empty:
+        elif self.levels.dtype.kind in "iubf" or self.levels.empty or self.holds_huge_integers:
             values = np.append(self.levels.to_numpy(dtype=np.float64), np.nan)[self.values]
         else:
             raise InputError(f"{self.what} must hold numbers, but has {listing(self.levels)}.")
@@ -185,14 +136,30 @@ class Column:
         return Factor(self.what, codes, labels, self.levels if self.ordered else None)
 
 
+def _respelt(codes: NDArray[Any], labels: pd.Index) -> tuple[NDArray[np.int32], pd.Index]:
+    """Spell labels, and join those that then agree, such as a date and the same day's midnight."""
+    levels = spell(labels)
+    if not levels.is_unique:
+        codes, levels = np.append(levels.factorize()[0], -1)[codes], levels.unique()
+    return codes.astype(np.int32), levels
+
+
 def _holds_numbers(objects: NDArray[Any]) -> bool:
     kind = pd.api.types.infer_dtype(objects, skipna=True)
-    if kind == "integer" and np.abs(objects[~pd.isna(objects)]).max() >= 2**63:
-        return False  # identifiers, which floats would merge
-    if kind in ("mixed", "mixed-integer"):
-        numeric = int | float | np.number | np.bool_ | decimal.Decimal
-        return all(isinstance(value, numeric) for value in objects[~pd.isna(objects)])
-    return kind in ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
+    if kind in ("floating", "mixed-integer-float", "boolean", "empty"):
+        return True
+    if kind not in ("integer", "decimal", "mixed", "mixed-integer"):
+        return False
+    present = objects[~pd.isna(objects)]
+    if kind.startswith("mixed"):
+        numeric = numbers.Real | np.bool_ | decimal.Decimal
+        return all(isinstance(v, numeric) and not isinstance(v, np.timedelta64) for v in present)
+    huge = len(present) and (present.max() >= _HUGE or present.min() <= -_HUGE)
+    return not (huge and _all_whole(present))
+
+
+def _all_whole(objects: NDArray[Any]) -> bool:
+    return all(math.isfinite(value) and value == int(value) for value in objects)
 
 
 def _plain_numbers(array: Any) -> NDArray[Any]:
@@ -201,7 +168,10 @@ def _plain_numbers(array: Any) -> NDArray[Any]:
     present = np.asarray(array[~absent])
     if present.dtype == object:
         present = np.array(present.tolist())
-    if present.dtype != object and not absent.any():
+    if present.dtype == object:  # decimals or fractions
+        exact = _all_whole(present) and np.abs(present).max() < _HUGE
+        present = present.astype(np.int64 if exact else np.float64)
+    if not absent.any():
         return present
     values = np.full(len(array), np.nan)
     values[~absent] = present

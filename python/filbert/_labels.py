@@ -1,12 +1,15 @@
 """Labels of groups, nodes and times: what makes two of them equal, and how rows find theirs.
 
 Every collection of labels is a pandas Index in one spelling: `3`, `3.0` and `np.int32(3)` are the
-integer 3, a date is a Timestamp, and text is never read as a number.
+integer 3, a date is a Timestamp, a time of day is a Timedelta, and text is never read as a number.
+An object that a file could not hold, such as a member of an Enum, is its text.
 """
 
 import datetime
 import decimal
+import math
 import numbers
+import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -21,6 +24,8 @@ from filbert.errors import InputError
 Codes = NDArray[np.int32]
 
 SHOWN = 5
+
+_KEPT = bytes | complex | uuid.UUID | pd.Period | pd.Interval
 
 
 def listing(items: Iterable[Any], count: int | None = None) -> str:
@@ -39,19 +44,23 @@ def _quote(item: Any) -> str:
 
 def _spell(label: Any) -> Any:
     if isinstance(label, str):
-        return str(label)
+        return str.__str__(label)  # the value, if it is a member of an Enum
     if isinstance(label, bool | np.bool_):
         return bool(label)
     if isinstance(label, datetime.date | np.datetime64):
         return pd.Timestamp(label)
     if isinstance(label, datetime.timedelta | np.timedelta64):
         return pd.Timedelta(label)
-    if isinstance(label, numbers.Integral):
-        return int(label)
+    if isinstance(label, datetime.time) and label.tzinfo is None:
+        day = datetime.date.min
+        return pd.Timedelta(datetime.datetime.combine(day, label) - datetime.datetime.min)
     if isinstance(label, numbers.Real | decimal.Decimal):
-        value = float(str(label) if isinstance(label, np.float32) else label)
-        return int(value) if value.is_integer() else value
-    return tuple(map(_spell, label)) if isinstance(label, tuple) else label
+        if math.isfinite(label) and label == (whole := int(cast(float, label))):
+            return whole
+        return float(str(label) if isinstance(label, np.float32 | np.float16) else label)
+    if isinstance(label, tuple):
+        return tuple(map(_spell, label))
+    return label if isinstance(label, _KEPT) or pd.isna(label) is True else str(label)
 
 
 def spell(values: Any) -> pd.Index:
@@ -74,7 +83,19 @@ def spell(values: Any) -> pd.Index:
     ]
     if spelt and all(isinstance(label, tuple) and len(label) == len(spelt[0]) for label in spelt):
         return pd.MultiIndex.from_tuples(spelt)
-    return cast(pd.Index, pd.Index(spelt, tupleize_cols=False))
+    labels: pd.Index = pd.Index(spelt, tupleize_cols=False)
+    if labels.dtype == object and spelt and all(isinstance(t, pd.Timestamp) for t in spelt):
+        return _one_clock(labels)
+    return labels
+
+
+def _one_clock(times: pd.Index) -> pd.Index:
+    """Join times that pandas leaves as objects: those of several zones, or of distant years."""
+    zoned = {time.tz is not None for time in times}
+    if len(zoned) > 1:
+        return times
+    joined = pd.DatetimeIndex(np.array([time.to_datetime64() for time in times]))
+    return joined.tz_localize("UTC") if zoned.pop() else joined
 
 
 def _elements(values: Any) -> Iterable[Any]:

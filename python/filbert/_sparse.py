@@ -27,6 +27,8 @@ def check_entries(count: int, what: str) -> None:
 def as_csr(matrix: Any, what: str) -> "scipy.sparse.csr_array[np.float64]":
     """Copy a user's dense or sparse matrix of finite numbers. Stored zeros stay stored."""
     try:
+        if np.ma.is_masked(matrix):
+            matrix = matrix.astype(np.float64).filled(np.nan)
         given: Any = matrix if scipy.sparse.issparse(matrix) else np.asarray(matrix)
         if given.ndim != 2 or given.dtype.kind not in "iubfO":
             raise ValueError(f"it has the shape {given.shape} and the type {given.dtype}")

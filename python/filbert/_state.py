@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from filbert._column import as_array, library_of
+from filbert._arrays import as_array, library_of
 
 T = TypeVar("T")
 

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from filbert._column import Column, Floats, Mask, as_array, library_of
+from filbert._arrays import as_array, as_objects, library_of
+from filbert._column import Column, Floats, Mask
 from filbert._labels import SHOWN, Factor, listing
 from filbert._state import storable
 from filbert.errors import InputError
@@ -83,7 +84,7 @@ class Table:
             lengths = ", ".join(f"{name!r} has {rows:,}" for rows, name in by_length.items())
             raise InputError(f"The columns of {self.what} differ in length: {lengths}.")
         rows = next(iter(by_length), 1 if single else 0)
-        self._data |= {name: np.full(rows, value, dtype=object) for name, value in single.items()}
+        self._data |= {name: as_objects([value]).repeat(rows) for name, value in single.items()}
         return rows
 
     def _check_index(self, values: Any, what: str) -> None:

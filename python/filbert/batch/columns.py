@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from filbert._column import Column, Floats, as_array, library_of
+from filbert._arrays import as_array, library_of
+from filbert._column import Column, Floats
 from filbert._labels import listing
 from filbert._table import Table
 from filbert.batch.rows import Positions
@@ -21,7 +22,10 @@ _SHARED_MODES = ("r", "r+", "w+")  # a copy-on-write map would lose its changes
 
 def response_names(names: Any, count: int | None) -> pd.Index:
     """Check the names of `count` responses."""
-    index: pd.Index = pd.Index(as_array(names, "names").tolist(), tupleize_cols=False)
+    array = as_array(names, "names")
+    index: pd.Index = pd.Index(
+        array if array.dtype.kind in "mM" else array.tolist(), tupleize_cols=False
+    )
     if count is not None and len(index) != count:
         raise InputError(f"names has {len(index):,} entries for {count:,} responses.")
     if index.hasnans or not all(isinstance(name, Hashable) for name in index):

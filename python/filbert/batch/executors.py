@@ -1,8 +1,10 @@
 """Running a batch's tasks on a `concurrent.futures.Executor` or a Dask client."""
 
+import math
 import pickle
 import queue
 import secrets
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from functools import cached_property
@@ -17,6 +19,9 @@ Collect = Callable[[Positions, list[Outcome]], None]
 
 # Enough to keep a worker busy while its next task is read and sent.
 _TASKS_PER_WORKER = 2
+# An adaptive cluster asks for more workers only if each has over five seconds of tasks waiting.
+_TASKS_PER_DASK_WORKER = 6
+_RECOUNT_SECONDS = 0.2
 
 
 class Job:
@@ -44,13 +49,7 @@ class _Parcel:
 
     @cached_property
     def pickled(self) -> bytes:
-        try:
-            return pickle.dumps(self.job)
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            raise InputError(
-                f"The model cannot be sent to another process: {error}. Define its callbacks at "
-                "the top level of a module, or use a Dask client or threads."
-            ) from error
+        return pickle.dumps(self.job)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Parcel._receive, (self._token, self.pickled)
@@ -75,16 +74,33 @@ def _hold_job(job: Job) -> Job:
     return job
 
 
-def worker_count(executor: Any) -> int:
-    """Return how many tasks an executor runs at once, and refuse what is not one."""
-    if isinstance(executor, Executor):
-        return getattr(executor, "_max_workers", None) or _core.available_threads()
-    if hasattr(executor, "nthreads") and hasattr(executor, "submit"):
-        return max(1, sum(executor.nthreads().values()))
-    raise InputError(
-        "executor must be a concurrent.futures.Executor or a Dask client, not "
-        f"{type(executor).__name__}."
-    )
+class Workers:
+    """An executor, and how much it can take on. A Dask cluster may grow or shrink at any time."""
+
+    def __init__(self, executor: Any) -> None:
+        # A client's get_executor() runs its tasks on that client.
+        client = getattr(executor, "_client", executor)
+        self._client = client if hasattr(client, "nthreads") and hasattr(client, "submit") else None
+        if self._client is None and not isinstance(executor, Executor):
+            raise InputError(
+                "executor must be a concurrent.futures.Executor or a Dask client, not "
+                f"{type(executor).__name__}."
+            )
+        self.executor = executor
+        self._count: int = getattr(executor, "_max_workers", None) or _core.available_threads()
+        self._counted = -math.inf
+
+    def count(self) -> int:
+        """Return how many tasks can run at once now."""
+        if self._client is not None and time.monotonic() - self._counted >= _RECOUNT_SECONDS:
+            self._count = max(1, sum(self._client.nthreads().values()))
+            self._counted = time.monotonic()
+        return self._count
+
+    def room(self) -> int:
+        """Return how many tasks may be running or waiting."""
+        each = _TASKS_PER_WORKER if self._client is None else _TASKS_PER_DASK_WORKER
+        return each * self.count()
 
 
 def _submitter(executor: Any, job: Job) -> Callable[[Any], Any]:
@@ -98,16 +114,19 @@ def _submitter(executor: Any, job: Job) -> Callable[[Any], Any]:
 
 
 def run_tasks(
-    executor: Any, job: Job, tasks: Iterable[tuple[Positions, Any]], collect: Collect
+    workers: Workers, job: Job, tasks: Iterable[tuple[Positions, Any]], collect: Collect
 ) -> None:
     """Run tasks on one thread each, and draw the next only when there is room for it."""
-    submit = _submitter(executor, job)
+    submit = _submitter(workers.executor, job)
     running: dict[Any, Positions] = {}
     done: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    room = _TASKS_PER_WORKER * worker_count(executor)
 
     def collect_one() -> None:
-        future = done.get()
+        """Wait only so long, since new workers may have made room meanwhile."""
+        try:
+            future = done.get(timeout=_RECOUNT_SECONDS)
+        except queue.Empty:
+            return
         collect(running.pop(future), future.result())
 
     try:
@@ -115,7 +134,7 @@ def run_tasks(
             future = submit(task)
             running[future] = positions
             future.add_done_callback(done.put)
-            while len(running) >= room or not done.empty():
+            while len(running) >= workers.room() or not done.empty():
                 collect_one()
         while running:
             collect_one()

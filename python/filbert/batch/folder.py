@@ -1,10 +1,8 @@
 """A batch on disk: a description and Parquet parts, each of which appears whole or not at all."""
 
-import hashlib
-import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filbert._archive import FilePath, State, as_path, atomic_file, read_archive, write_archive
-from filbert._encoding import encode
 from filbert._extras import require
+from filbert.batch.digest import digest
 from filbert.batch.rows import Outcome, Positions, Rows, join_rows, texts
 from filbert.batch.store import Description, Store
 from filbert.errors import InputError
@@ -31,18 +29,6 @@ _SECONDS_AT_STAKE = 10.0
 
 # A digest of each thing that must not change between runs, by its name in messages.
 Fingerprint = dict[str, str]
-
-
-def digest(values: Iterable[Any]) -> str:
-    """Return a hash of plain data."""
-    hashed = hashlib.sha256()
-    for value in values:
-        arrays: list[NDArray[Any]] = []
-        hashed.update(json.dumps(encode(value, arrays)).encode())
-        for array in arrays:
-            hashed.update(f"{array.dtype}{array.shape}".encode())
-            hashed.update(array.tobytes())
-    return hashed.hexdigest()
 
 
 def other_batch(path: FilePath, difference: str) -> InputError:

@@ -11,8 +11,8 @@ from filbert import _core
 from filbert._column import Floats
 from filbert._labels import listing
 from filbert._run import one_or_several
+from filbert.batch.digest import digest
 from filbert.batch.executors import Job, Report
-from filbert.batch.folder import digest
 from filbert.batch.result import element_names
 from filbert.batch.rows import Outcome, texts
 from filbert.errors import InputError

@@ -15,8 +15,9 @@ from filbert import _core
 from filbert._archive import FilePath
 from filbert._run import ShowProgress, resolve_seed, resolve_threads
 from filbert.batch.columns import response_names
-from filbert.batch.executors import Job, Report, run_tasks
-from filbert.batch.folder import Fingerprint, Folder, digest, other_batch, storing
+from filbert.batch.digest import digest
+from filbert.batch.executors import Job, Report, Workers, run_tasks
+from filbert.batch.folder import Fingerprint, Folder, other_batch, storing
 from filbert.batch.latent import Block, LatentJob, model_digest, one_row, term_names
 from filbert.batch.result import Batch, finished
 from filbert.batch.rows import Outcome, Positions, texts
@@ -185,12 +186,12 @@ def fit_many(
     with (
         storing(out, description, fingerprint, seeded=seed is not None) as store,
         tallying(store, progress) as tally,
-        ThreadPoolExecutor(threads) if executor is None else nullcontext(executor) as workers,
+        ThreadPoolExecutor(threads) if executor is None else nullcontext(executor) as pool,
     ):
         job.seed = store.description.seed
         tasks, collect = _numbered(models, store.description), tally.collect
         if isinstance(store, Folder):
             ledger = _Ledger(store, tally)
             tasks, collect = ledger.remaining(tasks), ledger.collect
-        run_tasks(workers, job, tasks, collect)
+        run_tasks(Workers(pool), job, tasks, collect)
     return finished(store)

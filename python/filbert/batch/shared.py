@@ -12,8 +12,9 @@ from filbert._archive import FilePath
 from filbert._labels import listing
 from filbert._run import ShowProgress, resolve_seed, resolve_threads
 from filbert.batch.columns import Columns, response_names
-from filbert.batch.executors import run_tasks, worker_count
-from filbert.batch.folder import Fingerprint, digest, storing
+from filbert.batch.digest import digest
+from filbert.batch.executors import Workers, run_tasks
+from filbert.batch.folder import Fingerprint, storing
 from filbert.batch.latent import Block, LatentJob, model_digest, one_row, term_names
 from filbert.batch.result import Batch, finished
 from filbert.batch.rows import Positions
@@ -70,11 +71,14 @@ class _Responses:
         blocks = map(self.block, np.split(np.arange(self.values.count), starts))
         return digest(map(vars, blocks))
 
-    def tasks(self, tally: Tally, threads: int, workers: int) -> Iterator[tuple[Positions, Block]]:
+    def tasks(
+        self, tally: Tally, threads: int, workers: Workers | None
+    ) -> Iterator[tuple[Positions, Block]]:
         """Yield what remains, in tasks that shrink at the end so that workers finish together."""
         remaining = np.delete(np.arange(self.values.count), tally.resumed)
         while len(remaining):
-            share = math.ceil(len(remaining) / (2 * workers - 1))
+            count = 1 if workers is None else workers.count()
+            share = math.ceil(len(remaining) / (2 * count - 1))
             size = min(tally.task_size(threads), self.per_thread * threads, share)
             yield remaining[:size], self.block(remaining[:size])
             remaining = remaining[size:]
@@ -111,7 +115,7 @@ def fit_responses(
     """
     settings, terms = check_options(method, options), term_names(effects)
     threads = resolve_threads(threads) or _core.available_threads()
-    workers = 1 if executor is None else worker_count(executor)
+    workers = None if executor is None else Workers(executor)
     job = LatentJob(model, settings, resolve_seed(seed), contrasts, terms)
     source = _Responses(model, responses, trials)
     count, names = source.values.count, source.values.names if names is None else names
@@ -131,9 +135,9 @@ def fit_responses(
         tallying(store, progress) as tally,
     ):
         job.seed = store.description.seed
-        if executor is None:
+        if workers is None:
             for positions, block in source.tasks(tally, threads, workers):
                 tally.collect(positions, job.run(block, threads, tally.report))
         else:
-            run_tasks(executor, job, source.tasks(tally, 1, workers), tally.collect)
+            run_tasks(workers, job, source.tasks(tally, 1, workers), tally.collect)
     return finished(store)

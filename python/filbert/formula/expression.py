@@ -117,10 +117,12 @@ class _Reader:
         return InputError(f"The formula's {self.text!r} {problem}")
 
     def _column(self, name: str) -> ast.Name:
-        parts = name.split(".")
-        column = ".".join(self._written.get(part, part).strip("`") for part in parts)
+        column = ".".join(self._as_written(part).strip("`") for part in name.split("."))
         self.columns[column] = None
-        return _reference(column, ".".join(self._written.get(part, part) for part in parts))
+        return _reference(column, self._as_written(name))
+
+    def _as_written(self, name: str) -> str:
+        return ".".join(self._written.get(part, part) for part in name.split("."))
 
     def _check(self, node: ast.AST, depth: int, *, contrast: bool = False) -> ast.AST:
         """Return the node with its columns marked, if all of it is allowed."""
@@ -152,12 +154,15 @@ class _Reader:
         name = dotted(node.func) or ""
         if not is_function(name):
             last = node.func.attr if isinstance(node.func, ast.Attribute) else name
+            name, last = self._as_written(name), self._as_written(last)
             advice = ADVICE.get(name) or ADVICE.get(last.removeprefix("nan"))
             called = f"calls {name or last}(), which" if last else "makes a call that"
             advice = advice or "Compute it as a column of the table."
             raise self._refuse(f"{called} formulas do not allow. {advice}")
-        if any(k.arg is None or k.arg.startswith("_") or k.arg == "out" for k in node.keywords):
-            raise self._refuse("passes an argument that is not allowed.")
+        for argument in (k.arg or "**" for k in node.keywords):
+            if argument.startswith(("_", "*")) or argument == "out":
+                written = self._as_written(argument)
+                raise self._refuse(f"passes the argument {written!r}, which is not allowed.")
         for parts, first in ((node.args, 1), (node.keywords, 0)):
             for k, part in enumerate(parts):
                 parts[k] = self._check(part, depth + 1, contrast=name == "C" and k >= first)  # type: ignore[call-overload]

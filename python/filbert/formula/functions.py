@@ -37,14 +37,33 @@ ADVICE = {
     **dict.fromkeys(
         ("mean", "average", "median", "std", "sd", "var", "sum", "min", "max"), _SUMMARY
     ),
-    **dict.fromkeys(("factor", "as.factor"), "Write C(x) for a factor."),
+    **dict.fromkeys(("factor", "as.factor", "as.character"), "Write C(x) for a factor."),
+    **dict.fromkeys(("ordered", "as.ordered"), "Write C(x, Poly) for R's ordered contrasts."),
+    **dict.fromkeys(("as.numeric", "as.integer", "as.double"), "Convert it with pd.to_numeric."),
     **dict.fromkeys(("cbind", "trials", "p", "prop"), _TRIALS),
-    **dict.fromkeys(("s", "te", "f"), _SMOOTH),
+    **dict.fromkeys(("s", "te", "ti", "t2", "f"), _SMOOTH),
     "relevel": "Write C(x, Treatment('b')) to choose the reference level.",
     "ns": "Write cr(x, df=4, constraints='center') for a natural spline.",
     "ifelse": "Write where(condition, a, b).",
     "Q": "Put an unusual name in backticks.",
     "offset": "offset() must be added to the formula on its own.",
+}
+
+# The covariance structures of glmmTMB and lme4, which wrap a bar. The fields are the bar's effects,
+# those without "0 +", and its grouping.
+_SAME_CORRELATION = "Write (1 | {group}) + (1 | {group}:{over}) for one positive correlation."
+_SERIES = 'Pass latent=[fb.ar1("{over}", replicate="{group}")], in which gaps in time count.'
+_FIELD = 'Pass latent=[fb.matern(["x", "y"])], with the two columns of coordinates.'
+_GENERAL = "Write ({effects} | {group}) for any covariance, or give your own to fb.gmrf."
+BAR_ADVICE = {
+    "us": "Write ({effects} | {group}), whose effects are correlated.",
+    "diag": "Write ({effects} || {group}), whose effects are independent.",
+    "homdiag": "Write (1 | {group}:{over}) for independent effects with one variance.",
+    **dict.fromkeys(("ar1", "hetar1", "ou"), _SERIES),
+    **dict.fromkeys(("cs", "homcs"), _SAME_CORRELATION),
+    **dict.fromkeys(("exp", "gau", "mat"), _FIELD),
+    **dict.fromkeys(("toep", "homtoep", "rr"), _GENERAL),
+    "propto": "Pass latent=[fb.known(...)] with the covariance matrix.",
 }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from filbert.errors import InputError
 from filbert.formula.expression import MOST_DEPTH, QUOTED, Expression
+from filbert.formula.functions import BAR_ADVICE
 
 # A product of covariates. The intercept is the empty one.
 Product = tuple[Expression, ...]
@@ -17,6 +18,8 @@ MOST_COEFFICIENTS = 5_000
 
 _TOKEN = re.compile(r"\s*(" + QUOTED + r"|[\w.]+|\*\*|\|\||%in%|\S)")
 _NUMBER = re.compile(r"\d[\d.]*|\.\d+")
+_WRAPPED_BAR = re.compile(r"\(([^|<>=]+)\|\|?([^|<>=,]+)(,.*)?\)", re.DOTALL)  # not conditions
+_INTERCEPT_MARK = re.compile(r"^-?\s*[01]\s*\+\s*|\s*[+-]\s*[01]$")
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
 _INTERCEPT: _Products = {frozenset(): ()}
 
@@ -238,9 +241,15 @@ class _Parser:
         if not re.match(r"[\w.]", token) or _NUMBER.fullmatch(token):
             raise self.unexpected()
         self.at += 1
-        if self.tokens[self.at] == "(":
-            return _singles([Expression.parse(token + self.bracketed())])
-        return _singles([Expression.of_column(token)])
+        if self.tokens[self.at] != "(":
+            return _singles([Expression.of_column(token)])
+        arguments = self.bracketed()
+        if token in BAR_ADVICE and (bar := _WRAPPED_BAR.fullmatch(arguments)):
+            effects, group = bar[1].strip(), bar[2].strip()
+            over = _INTERCEPT_MARK.sub("", effects)
+            advice = BAR_ADVICE[token].format(effects=effects, over=over, group=group)
+            raise self.error(f"has {token + arguments!r}, which formulas do not allow. {advice}")
+        return _singles([Expression.parse(token + arguments)])
 
     def group(self) -> _Products:
         self.at += 1

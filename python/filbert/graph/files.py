@@ -3,8 +3,11 @@
 After its header, each is a stream of records: a node, its number of neighbours, and those.
 """
 
+import contextlib
+import gzip
 import os
 import re
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -19,6 +22,11 @@ from filbert.errors import InputError
 Positions = NDArray[np.intp]
 
 _BINARY_MARK = (-1).to_bytes(4, "little", signed=True)
+_GZIP_MARK = b"\x1f\x8b"
+_WORD = re.compile(r'"[^"]*"|\S+')
+_COMMENT = re.compile(r"#.*")
+_COMMENT_BETWEEN_WORDS = re.compile(r"(?<!\S)#.*")
+_GAL_HEADER = re.compile(r"(\s*#[^\r\n]*+)*\s*0\s")
 _WHOLE = re.compile(r"[0-9]{1,18}")
 _AS_R_PRINTS = re.compile(r"[0-9]{1,9}(\.[0-9]*)?([eE]\+?0?[0-9])?")  # 1e+05
 _SPELT_AS_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -86,21 +94,22 @@ class _Stream:
         return ids, owners, others
 
 
-def _open(path: Path) -> _Stream:
+def _contents(path: Path) -> bytes:
+    """R-INLA's engine writes through gzip, whatever the file is called."""
     try:
         data = path.read_bytes()
-        if data.startswith(_BINARY_MARK):
-            numbers = np.frombuffer(data, "<i4", len(data) // 4)[1:].tolist()
-            return _Stream(path, numbers, range(4, len(data), 4), "byte")
-        text = data.decode("utf-8-sig")
+        return gzip.decompress(data) if data.startswith(_GZIP_MARK) else data
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a gzip file that is cut off or damaged: {error}.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it again in that encoding.") from None
+
+
+def _split(path: Path, text: str, comment: re.Pattern[str] | None) -> _Stream:
     words: list[str] = []
     lines: list[int] = []
     for number, line in enumerate(text.splitlines(), 1):
-        words += line.partition("#")[0].split()
+        words += _WORD.findall(comment.sub("", line) if comment and "#" in line else line)
         lines += [number] * (len(words) - len(lines))
     return _Stream(path, words, lines, "line")
 
@@ -135,10 +144,20 @@ def read_graph_file(
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path must be a file's name, not {type(path).__name__}.")
     file = Path(path).expanduser()
-    stream = _open(file)
-    is_text = isinstance(stream.words[0], str)
-    if not (is_text and (file.suffix.lower() == ".gal" or stream.words[0] == "0")):
-        return _read_inla(stream, labels)
+    data = _contents(file)
+    if data.startswith(_BINARY_MARK):
+        numbers = np.frombuffer(data, "<i4", len(data) // 4)[1:].tolist()
+        return _read_inla(_Stream(file, numbers, range(4, len(data), 4), "byte"), labels)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8 text. Save it again in that encoding.") from None
+    if not (file.name.lower().endswith((".gal", ".gal.gz")) or _GAL_HEADER.match(text)):
+        return _read_inla(_split(file, text, _COMMENT), labels)
     if labels is not None:
         raise InputError("The ids of a .gal file are its labels, so it takes no labels=.")
-    return _read_gal(stream)
+    # The format has no comments, and an id may start with "#". But people add them, and the counts
+    # of neighbours show which is meant.
+    with contextlib.suppress(InputError):
+        return _read_gal(_split(file, text, None))
+    return _read_gal(_split(file, text, _COMMENT_BETWEEN_WORDS))

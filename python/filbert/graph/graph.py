@@ -1,5 +1,7 @@
 """Who neighbours whom."""
 
+import itertools
+import numbers
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +11,8 @@ import pandas as pd
 import scipy.sparse
 from numpy.typing import NDArray
 
-from filbert._column import Column, as_labels, library_of
+from filbert._arrays import library_of
+from filbert._column import Column, as_labels
 from filbert._labels import SHOWN, listing, locate, respelling, sorted_order, spell
 from filbert._sparse import as_csr
 from filbert._square import labelled_square
@@ -87,7 +90,7 @@ class Graph:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], labels: Any = None) -> "Graph":
-        """Read an R-INLA graph file, text or binary, or a GeoDa `.gal` file.
+        """Read an R-INLA graph file, text or binary, or a GeoDa `.gal` file, gzipped or not.
 
         The nodes of the first are 1..n, even if it counts from 0, unless `labels` names them in
         that order. The ids of the second are its labels: integers if none changes by it, or text.
@@ -165,6 +168,24 @@ def _union(first: pd.Index, second: pd.Index) -> pd.Index:
     return labels[sorted_order(labels)]
 
 
+def _weighs_nothing(edge: Any) -> bool:
+    """`edge` is a weight, networkx's attributes, or those of several parallel edges by key."""
+    if not isinstance(edge, Mapping):
+        return isinstance(edge, numbers.Real) and edge == 0
+    if "weight" in edge:
+        return _weighs_nothing(edge["weight"])
+    return bool(edge) and all(isinstance(e, Mapping) and _weighs_nothing(e) for e in edge.values())
+
+
+def _joined(others: Any, weights: Any) -> list[Any]:
+    """List a node's neighbours. Weight 0 is no edge: libpysal joins an island to itself so."""
+    if weights is None:
+        weights = others.values() if isinstance(others, Mapping) else itertools.repeat(1)
+    return [
+        other for other, edge in zip(others, weights, strict=False) if not _weighs_nothing(edge)
+    ]
+
+
 def as_graph(graph: Any) -> Graph:
     """Read a term's `graph=`: a Graph, a libpysal or networkx graph, or a dict of neighbours."""
     if isinstance(graph, Graph):
@@ -176,7 +197,11 @@ def as_graph(graph: Any) -> Graph:
             f"{type(graph).__name__}. Use fb.Graph.read, from_edges or from_adjacency."
         )
     nodes = as_labels(list(neighbours), "The graph's nodes")
-    lists = [list(others) for others in neighbours.values()]
+    weights = getattr(graph, "weights", None)  # libpysal keeps them beside the neighbours
+    lists = [
+        _joined(others, weights[node] if isinstance(weights, Mapping) else None)
+        for node, others in neighbours.items()
+    ]
     others = Column.read([other for some in lists for other in some], "A list of neighbours")
     starts = np.repeat(np.arange(len(nodes)), list(map(len, lists)))
     return Graph._from_arcs(nodes, starts, others.factor().match(nodes, "the graph"))

@@ -9,7 +9,8 @@ import pandas as pd
 import scipy.sparse
 
 from filbert import _core
-from filbert._column import Column, Floats, library_of
+from filbert._arrays import library_of
+from filbert._column import Column, Floats
 from filbert._labels import listing
 from filbert._run import one_or_several
 from filbert._sparse import as_csr, from_scipy
@@ -160,10 +161,20 @@ class ArrayRegression:
 
 
 def _as_matrix(fixed: Any) -> Any:
+    """Read a table by column, since its own conversion would pass dates or text off as numbers."""
     if isinstance(fixed, pd.DataFrame):
-        return fixed.to_numpy(na_value=np.nan)
-    is_vector = isinstance(fixed, pd.Series) or (isinstance(fixed, np.ndarray) and fixed.ndim == 1)
-    return np.asarray(fixed)[:, None] if is_vector else fixed
+        columns = [column for _, column in fixed.items()]
+    elif library_of(fixed) in ("polars", "pyarrow") and hasattr(fixed, "schema"):
+        columns = list(fixed.columns)
+    elif library_of(fixed) in ("pandas", "polars", "pyarrow"):
+        columns = [fixed]
+    else:
+        return fixed[:, None] if isinstance(fixed, np.ndarray) and fixed.ndim == 1 else fixed
+    matrix = np.empty((len(fixed), len(columns)))
+    for k, column in enumerate(columns):
+        what = f"X must be a matrix of numbers: its column {getattr(column, 'name', k)!r}"
+        matrix[:, k] = Column.read(column, what).numbers(missing=True)
+    return matrix
 
 
 Regression = FormulaRegression | ArrayRegression

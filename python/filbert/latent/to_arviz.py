@@ -20,6 +20,11 @@ def _coordinates(labels: pd.Index) -> NDArray[Any]:
     return np.array([as_text(label) for label in labels.tolist()])
 
 
+def _responses(values: NDArray[Any], *, discrete: bool) -> NDArray[Any]:
+    """Return counts as integers, by which ArviZ knows them, unless one is too large to be."""
+    return values.astype(np.int64) if discrete and (np.abs(values) < 2.0**63).all() else values
+
+
 def _unused(name: str, taken: set[str]) -> str:
     """Return a name that xarray accepts: without a slash, and not that of anything else."""
     name = name.replace("/", "\N{DIVISION SLASH}")
@@ -47,14 +52,16 @@ def to_arviz(fit: "Fit", log_likelihood: bool, posterior_predictive: bool) -> An
     dims[response] = [rows]
     coords[rows] = _coordinates(index[observed]) if index.is_unique else np.flatnonzero(observed)
 
-    groups = {"posterior": posterior, "observed_data": {response: model._response[observed]}}
+    discrete = model.family._make().discrete
+    data = _responses(model._response[observed], discrete=discrete)
+    groups = {"posterior": posterior, "observed_data": {response: data}}
     if fit.sample_stats:
         groups["sample_stats"] = {name: stat[:, ::step] for name, stat in fit.sample_stats.items()}
     if log_likelihood:
         groups["log_likelihood"] = {response: fit.pointwise_log_likelihood()[..., observed]}
     if posterior_predictive:
-        simulated = fit.predict_draws(kind="response")
-        groups["posterior_predictive"] = {response: simulated[..., observed]}
+        simulated = fit.predict_draws(kind="response")[..., observed]
+        groups["posterior_predictive"] = {response: _responses(simulated, discrete=discrete)}
     if arviz.__version__.startswith("0."):
         return arviz.from_dict(**groups, coords=coords, dims=dims)
     return arviz.from_dict(groups, coords=coords, dims=dims, sample_dims=["chain", "draw"])

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from filbert._column import Column, Floats, as_array, library_of
+from filbert._arrays import as_array, library_of
+from filbert._column import Column, Floats
 from filbert._labels import listing
 from filbert._table import Table
 from filbert.errors import InputError

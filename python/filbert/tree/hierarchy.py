@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from filbert._column import Column, as_labels, library_of
+from filbert._arrays import library_of
+from filbert._column import Column, as_labels
 from filbert._display import Displayed, Page, counted
 from filbert._labels import Codes, listing, locate, spell
 from filbert._state import storable

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from filbert._column import Floats, as_array
+from filbert._arrays import as_array
+from filbert._column import Floats
 from filbert._labels import Factor, cross
 from filbert._table import Source, Table
 

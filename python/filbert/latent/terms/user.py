@@ -12,6 +12,7 @@ import scipy.sparse
 from filbert import _core
 from filbert._column import as_labels
 from filbert._labels import listing
+from filbert._pickling import objection_to
 from filbert._run import positive
 from filbert._sparse import ORDERING, as_csr, from_scipy
 from filbert._state import storable
@@ -86,6 +87,10 @@ class UserBlock(Structure):
         design = from_scipy(matrix if kept is None else matrix[kept])
         return Built(term, labels, _refuse_new_rows, stored), design
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        functions = {f"gmrf's {key}": value for key, value in vars(self).items() if callable(value)}
+        return _unpickle_block, (objection_to(functions), vars(self))
+
     def probe(self) -> list[Any]:
         """Return what the functions give just beside `init`, which tells two blocks apart."""
         lower, upper, theta = np.reshape([values for _, *values in self.parameters], (-1, 3)).T
@@ -127,6 +132,10 @@ class UserBlock(Structure):
             check_initial=not saved,
             ordering=ORDERING,
         )
+
+
+def _unpickle_block(_objection: object, fields: dict[str, Any]) -> UserBlock:
+    return UserBlock(**fields)
 
 
 def _refuse_new_rows(reader: Reader) -> NewRows:
