@@ -7,6 +7,8 @@ import pytest
 import scipy.stats
 from fitted_models import clinic_model, clinics, many_terms_model, quick
 
+import filbert as fb
+
 az = pytest.importorskip("arviz")
 pytest.importorskip("matplotlib").use("Agg")
 

@@ -273,6 +273,7 @@ def test_workers_that_join_late_all_get_tasks(wrap):
         n_workers=0,
         threads_per_worker=LATE_THREADS,
         processes=False,
+        protocol="tcp",
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
     )

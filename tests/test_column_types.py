@@ -90,9 +90,10 @@ def test_a_missing_value_is_named(name):
 
 
 @pytest.mark.parametrize("values", [[2**70, 2**71], [Decimal("1e21"), Decimal("2e21")]])
-def test_huge_whole_numbers_are_numbers_in_a_formula(values):
-    model = fb.Model("y ~ v", {"y": Y, "v": values * 6})
-    assert list(model.priors) == ["Intercept", "v", "sigma"]
+def test_huge_whole_numbers_are_numbers_unless_they_are_a_category(values, tmp_path):
+    for v, name in [(values * 6, "v"), (pd.Categorical(values * 6), f"v[T.{int(values[1])}]")]:
+        fb.Model("y ~ v", {"y": Y, "v": v}).fit("ml").save(tmp_path / "fit")
+        assert list(fb.load(tmp_path / "fit").summary().index) == ["Intercept", name, "sigma"]
 
 
 def test_the_chunks_of_a_dictionary_may_each_have_their_own_labels():

@@ -51,3 +51,11 @@ def test_a_step_can_change_a_stored_object_at_any_depth():
     for arguments in arguments_of(plain, "Normal"):
         arguments["sd"] = 2
     assert from_plain(plain) == {"class": [(fb.priors.Normal(0, 2),)], "arguments": 3}
+
+
+@pytest.mark.parametrize("name", ["named_offset", "decimal_index"])
+def test_a_file_that_its_own_version_called_damaged_opens(name):
+    found = fb.load(SAVED / f"{name}_version_1.filbert").predict()
+    np.testing.assert_allclose(found["mean"], 3)
+    first = {"named_offset": pd.Timestamp("2024-03-01 07:00Z"), "decimal_index": 0}[name]
+    assert found.index[0] == first

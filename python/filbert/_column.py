@@ -34,6 +34,7 @@ class Column:
     levels: pd.Index | None = None
     ordered: bool = False
     index: pd.Index | None = None  # the rows' names in messages; by default their positions
+    huge: bool = False  # the levels are whole numbers that floats would merge, not a category
 
     @classmethod
     def read(cls, values: Any, what: str, index: pd.Index | None = None) -> "Column":
@@ -58,14 +59,9 @@ class Column:
         order = sorted_order(levels)
         rank = np.full(len(order) + 1, -1, dtype=np.int32)
         rank[order] = np.arange(len(order))
-        return cls(what, rank[found], levels[order], index=index)
-
-    @property
-    def holds_huge_integers(self) -> bool:
-        """Whether it has levels only because floats would merge its numbers, as identifiers."""
-        if self.levels is None or self.ordered or self.levels.inferred_type != "integer":
-            return False
-        return len(self.levels) > 0 and max(map(abs, self.levels.tolist())) >= _HUGE
+        return cls(
+            what, rank[found], levels[order], index=index, huge=levels.inferred_type == "integer"
+        )
 
     def __len__(self) -> int:
         return len(self.values)
@@ -92,7 +88,7 @@ class Column:
         """Return finite numbers, with NaN for missing ones if those are allowed. Do not write."""
         if self.levels is None:
             values = self.values.astype(np.float64, copy=False)
-        elif self.levels.dtype.kind in "iubf" or self.levels.empty or self.holds_huge_integers:
+        elif self.levels.dtype.kind in "iubf" or self.levels.empty or self.huge:
             values = np.append(self.levels.to_numpy(dtype=np.float64), np.nan)[self.values]
         else:
             raise InputError(f"{self.what} must hold numbers, but has {listing(self.levels)}.")

@@ -3,7 +3,7 @@
 import copy
 import difflib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any, TypeAlias
@@ -214,11 +214,18 @@ class Table:
             "kept": self.kept,
             "names": [name for name in self.names if isinstance(name, str)],
             "columns": {name: (c.values, c.levels, c.ordered) for name, c in self._read.items()},
+            "huge": [name for name, column in self._read.items() if column.huge],
         }
 
     @classmethod
     def _rebuild(
-        cls, rows: int, index: Any, kept: Any, names: list[str], columns: dict[str, Any]
+        cls,
+        rows: int,
+        index: Any,
+        kept: Any,
+        names: list[str],
+        columns: dict[str, Any],
+        huge: Collection[str] = (),
     ) -> "Table":
         table = cls.of_rows(rows, index)
         if kept is not None:
@@ -227,5 +234,7 @@ class Table:
         for name, (values, levels, ordered) in columns.items():
             if values.shape != (table.rows,):
                 raise InputError(f"The saved column {name!r} has the wrong length.")
-            table._read[name] = Column(f"column {name!r}", values, levels, ordered, table.index)
+            table._read[name] = Column(
+                f"column {name!r}", values, levels, ordered, table.index, name in huge
+            )
         return table

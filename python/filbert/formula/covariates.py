@@ -122,7 +122,7 @@ Covariate = Numeric | Categorical
 def train(evaluator: Evaluator, table: Table) -> tuple[Covariate, Encoder]:
     """Learn a covariate's kind, levels and transforms from the fitted rows, and encode those."""
     value = evaluator.value(table)
-    if isinstance(value, Column) and value.levels is not None and not value.holds_huge_integers:
+    if isinstance(value, Column) and value.levels is not None and not value.huge:
         if value.levels.dtype.kind in "mM":
             raise InputError(
                 f"{value.what} holds times. Convert it to numbers for a trend, or write "

@@ -166,7 +166,7 @@ def _as_matrix(fixed: Any) -> Any:
         columns = [column for _, column in fixed.items()]
     elif library_of(fixed) in ("polars", "pyarrow") and hasattr(fixed, "schema"):
         columns = list(fixed.columns)
-    elif library_of(fixed) in ("pandas", "polars", "pyarrow"):
+    elif library_of(fixed) in ("pandas", "polars", "pyarrow") and hasattr(fixed, "__len__"):
         columns = [fixed]
     else:
         return fixed[:, None] if isinstance(fixed, np.ndarray) and fixed.ndim == 1 else fixed
