@@ -283,7 +283,7 @@ def test_workers_that_join_late_all_get_tasks(wrap):
         for position in range(2 * LATE_THREADS):
             if position == 1:
                 threading.Thread(target=cluster.scale, args=[1]).start()
-            yield position, None
+            yield position, position
 
     with cluster, distributed.Client(cluster, set_as_default=False) as late:
         run_tasks(Workers(wrap(late)), Meet(), tasks(), lambda at, _: finished.append(at))
