@@ -236,8 +236,38 @@ def _singular_user():
     return _user(precision=lambda theta: np.exp(theta.sum()) * structure, constraints=mixed)
 
 
-def _kron(a, b, covariance, **values):
-    return _unit(fb.kron(a, b, name="u"), covariance, **values)
+def _kron(a, b, covariance, fixed=0, **values):
+    return _unit(fb.kron(a, b, name="u"), covariance, fixed, **values)
+
+
+# The centred lines of rw2 over t and over g, and the curve over g.
+_along_t, _along_g = (np.outer(line, line) for line in (TIMES[TIME] - TIMES.mean(), GROUP - 1))
+_rw2_g = between(walk_covariance(2, np.arange(3.0)), GROUP)
+_SLOPE = {"slope.sd": 0.4}
+
+
+def _two_curves(**options):
+    return fb.kron(fb.rw2("t"), fb.rw2("g"), **options)
+
+
+def _slopes_of_two_curves(copies=1, **options):
+    lines = 0.4**2 * _along_t * _rw2_g + 0.6**2 * _rw2 * _along_g
+    fixed = copies * (lines + COEFFICIENT_SD**2 * _along_t * _along_g)
+    values = {"t.slope.sd": 0.4, "g.slope.sd": 0.6}
+    return _unit(_two_curves(name="u", **options), copies * _rw2 * _rw2_g, fixed, **values)
+
+
+def _by(term, covariance, average=True, **values):
+    return _unit(term, covariance * np.outer(X, X), _line(X) if average else 0, **values)
+
+
+def _user_by(constraints, average):
+    case = _user(constraints=constraints, by="x")
+    case.covariance = case.covariance * np.outer(X, X) + average * _line(X)
+    return case
+
+
+_centred_kinship = np.cov(_markers - _markers.mean(axis=0), bias=True)
 
 
 CASES: dict[str, Callable[[], Case]] = {
@@ -259,9 +289,30 @@ CASES: dict[str, Callable[[], Case]] = {
     "leroux": lambda: _unit(fb.leroux("area", GRAPH, name="u"), _leroux, mix=0.7),
     "rw1": lambda: _unit(fb.rw1("t", name="u"), _rw1),
     "rw1 in few copies": lambda: _unit(fb.rw1("t", name="u", replicate="g"), _rw1 * same(GROUP)),
-    "rw1 in many copies, by": lambda: _unit(
-        fb.rw1("t", name="u", replicate="many", by=X), _rw1 * same(MANY) * np.outer(X, X)
+    "rw1 in many copies, by": lambda: _by(
+        fb.rw1("t", name="u", replicate="many", by=X), _rw1 * same(MANY)
     ),
+    "rw2 by an expression": lambda: _unit(
+        fb.rw2("t", name="u", by="2 * x"),
+        _rw2 * np.outer(2 * X, 2 * X),
+        (1 + _along_t) * _line(2 * X),
+    ),
+    "bym2, by": lambda: _by(
+        fb.bym2("area", GRAPH, name="u", by="x"), 0.3 * same(AREA) + 0.7 * _icar, mix=0.7
+    ),
+    "leroux, by": lambda: _by(fb.leroux("area", GRAPH, name="u", by="x"), _leroux, False, mix=0.7),
+    "known, by": lambda: _by(
+        fb.known("area", covariance=_kinship, name="u", by="x"), between(_kinship, AREA), False
+    ),
+    "known and centred, by": lambda: _by(
+        fb.known("area", covariance=_centred_kinship, name="u", by="x"),
+        between(_centred_kinship, AREA),
+    ),
+    "a factor with by": lambda: _by(
+        fb.kron(fb.iid("g"), fb.rw1("t", by="x"), name="u"), same(GROUP) * _rw1
+    ),
+    "gmrf that sums to zero, by": lambda: _user_by(np.ones(13), average=True),
+    "gmrf with another constraint, by": lambda: _user_by(np.eye(13)[0], average=False),
     "cyclic rw1": lambda: _unit(
         fb.rw1("t", cyclic=17, name="u"), between(walk_covariance(1, TIMES, 17), TIME)
     ),
@@ -299,8 +350,30 @@ CASES: dict[str, Callable[[], Case]] = {
     "iid by rw1": lambda: _kron(fb.iid("g"), fb.rw1("t"), same(GROUP) * _rw1),
     "icar by iid": lambda: _kron(fb.icar("area", GRAPH), fb.iid("many"), _icar * same(MANY)),
     "icar by rw1": lambda: _kron(fb.icar("area", GRAPH), fb.rw1("t"), _icar * _rw1),
-    "rw2 by icar": lambda: _kron(fb.rw2("t"), fb.icar("area", GRAPH), _icar * _rw2),
-    "rw2 by iid": lambda: _kron(fb.rw2("t"), fb.iid("g"), _rw2 * same(GROUP)),
+    "rw2 by icar": lambda: _kron(
+        fb.rw2("t"), fb.icar("area", GRAPH), _icar * _rw2, 0.4**2 * _icar * _along_t, **_SLOPE
+    ),
+    "rw2 by iid": lambda: _kron(
+        fb.rw2("t"), fb.iid("many"), _rw2 * same(MANY), 0.4**2 * same(MANY) * _along_t, **_SLOPE
+    ),
+    "matern by rw2": lambda: _kron(
+        fb.matern(SITES, MESH),
+        fb.rw2("t"),
+        _field * _rw2,
+        0.4**2 * _field * _along_t,
+        range=0.9,
+        **_SLOPE,
+    ),
+    "rw2 by rw2": _slopes_of_two_curves,
+    "rw2 by rw2 in copies": lambda: _slopes_of_two_curves(same(MANY % 7), replicate=MANY % 7),
+    "rw2 by rw2 without slopes": lambda: _unit(_two_curves(slopes=False, name="u"), _rw2 * _rw2_g),
+    "leroux by two of rw2": lambda: _kron(
+        fb.leroux("area", GRAPH),
+        _two_curves(),
+        _leroux * _rw2 * _rw2_g,
+        _leroux * (0.16 * _along_t * _rw2_g + 0.36 * _rw2 * _along_g + 0.04 * _along_t * _along_g),
+        **{"mix": 0.7, "t.slope.sd": 0.4, "g.slope.sd": 0.6, "t:g.slope.sd": 0.2},
+    ),
     "matern by ar1": lambda: _kron(
         fb.matern(SITES, MESH), fb.ar1("t"), _field * _ar1, range=0.9, rho=-0.6
     ),

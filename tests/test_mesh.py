@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from dense_terms import barycentric, gaussian_model, matern_covariance
+from dense_terms import SIGMA, barycentric, dense_log_marginal, gaussian_model, matern_covariance
+from scipy.spatial import KDTree
 from scipy.special import k1
 
 import filbert as fb
@@ -17,6 +18,19 @@ LAYOUTS = {
     "line": np.outer(np.arange(50), [1, 2]),
     "two points": np.array([[0, 0], [1, 0], [1, 0]]),
 }
+# The unit square, with other points far from it.
+SCATTERED = {
+    name: np.r_[LAYOUTS["uniform"], others]
+    for name, others in {
+        "a stray": [[-4, -57]],
+        "a lost sign": [[-2e3, 5e4]],
+        "two areas": RNG.uniform(size=(200, 2)) + np.array([30, 2]),
+        "a small area": RNG.uniform(size=(25, 2)) - 20,
+        "many strays": RNG.uniform(-50, 50, (50, 2)),
+        "a trail of strays": np.outer(np.arange(3, 40, 3), [1, 1]),
+    }.items()
+}
+LAYOUTS |= {name: SCATTERED[name] for name in ("a stray", "two areas")}
 
 
 @pytest.mark.parametrize("options", [{}, {"cutoff": 0, "buffer": 0}])
@@ -93,3 +107,51 @@ def test_a_mesh_coarser_than_the_range_is_flagged():
     field = fb.matern(points, fb.Mesh.from_points(points, max_edge=0.2))
     with pytest.warns(fb.FitWarning, match="mesh is too coarse"):
         assert not fb.Model("y ~ 1", {"y": y}, latent=field).fit("mode").converged
+
+
+def spread_of(sites):
+    """Return the extent that the default prior of the range refers to."""
+    models = (
+        gaussian_model({"y": np.ones(len(s))}, fb.matern(s)) for s in (sites, LAYOUTS["grid"])
+    )
+    own, grid = (model.priors["field.range"] for model in models)
+    return 14 * np.sqrt(2) * own.rate / grid.rate
+
+
+@pytest.mark.parametrize("layout", SCATTERED)
+def test_the_mesh_and_the_prior_follow_the_sampled_areas(layout):
+    points, square = SCATTERED[layout], LAYOUTS["uniform"]
+    mesh = fb.Mesh.from_points(points)
+    assert len(mesh.vertices) < 6000
+    assert mesh.contains(np.r_[points, (points + points[::-1]) / 2]).all()
+    assert spread_of(points) == pytest.approx(np.sqrt(2), rel=0.25)
+    corners = mesh.vertices[mesh.triangles[mesh._core.locate(square)]]
+    assert np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max() < 0.1
+
+
+@pytest.mark.parametrize("layout", ["a stray", "a lost sign", "two areas", "a small area"])
+def test_a_field_over_distant_areas_has_the_likelihood_of_the_matern_covariance(layout):
+    points = SCATTERED[layout]
+    scaled = np.sqrt(8) / 0.5 * np.linalg.norm(points[:, None] - points, axis=2) + 1e-9
+    covariance = scaled * k1(scaled)
+    noise = np.random.default_rng(5).normal(size=(2, len(points)))
+    y = np.linalg.cholesky(covariance) @ noise[0] + SIGMA * noise[1]
+    model = gaussian_model({"y": y}, fb.matern(points))
+    got = model.log_marginal({"field.sd": 1, "field.range": 0.5})
+    assert got == pytest.approx(dense_log_marginal(y, covariance), abs=2)
+
+
+def test_villages_and_a_crowded_centre_are_one_area():
+    rng = np.random.default_rng(6)
+    villages = np.repeat(rng.uniform(size=(25, 2)), 20, axis=0) + rng.normal(0, 1e-3, (500, 2))
+    city = np.r_[rng.uniform(size=(150, 2)), rng.normal(0.5, 0.01, (300, 2))]
+    for points in (villages, city, rng.normal(size=(2000, 2)), rng.uniform(size=(12, 2))):
+        assert spread_of(points) == pytest.approx(np.hypot(*np.ptp(points, axis=0)))
+
+
+def test_cutoff_alone_sets_the_spacing_of_the_vertices():
+    points = np.random.default_rng(7).uniform(0, 200, (2000, 2))
+    for cutoff in (5, 10, 20, 40):
+        vertices = fb.Mesh.from_points(points, cutoff=cutoff).vertices
+        assert np.median(KDTree(vertices).query(vertices, 2)[0][:, 1]) > cutoff
+        assert len(vertices) < 80 + 1.2 * (200 / cutoff) ** 2

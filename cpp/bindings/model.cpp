@@ -9,7 +9,8 @@
 namespace filbert::bindings {
 namespace {
 
-using TermParts = std::tuple<std::string, std::shared_ptr<Term>, SparseMatrix*>;
+using TermParts = std::tuple<std::string, std::shared_ptr<Term>, SparseMatrix*,
+                             std::vector<std::string>, std::optional<std::vector<std::string>>>;
 
 // The matrices may be as long as the data, so they are moved out of their Python objects.
 Design make_design(std::shared_ptr<Family> family, SparseMatrix& fixed,
@@ -26,8 +27,8 @@ Design make_design(std::shared_ptr<Family> family, SparseMatrix& fixed,
                  .weights = as_vector(weights),
                  .priors = std::move(priors),
                  .ordering = as_ordering(std::move(ordering))};
-  for (const auto& [name, term, design] : terms) {
-    spec.terms.push_back({name, term, std::exchange(*design, {})});
+  for (const auto& [name, term, design, covariates, lines] : terms) {
+    spec.terms.push_back({name, term, std::exchange(*design, {}), covariates, lines});
   }
   const py::gil_scoped_release unlocked;
   return Design(std::move(spec));

@@ -67,6 +67,9 @@ void bind_prediction(py::module_& module) {
       .value("rate", Kind::kRate)
       .value("response", Kind::kResponse)
       .finalize();
+  bind_record(module, "RuledMeans", Field("outputs", &RuledMeans::outputs),
+              Field("rows", &RuledMeans::rows), Field("terms", &RuledMeans::terms),
+              Field("coefficients", &RuledMeans::coefficients));
   py::class_<Request>(module, "PredictionRequest")
       .def(py::init<const py::object&, const py::list&, const Array<double>&, const Array<double>&,
                     const Array<double>&, Kind, const Array<int>&, const Array<double>&, bool,
@@ -79,7 +82,7 @@ void bind_prediction(py::module_& module) {
     Prediction result =
         without_gil([&] { return predict(design, fit, draws, request.rows, request.options); });
     return py::make_tuple(Crossing<std::vector<Summary>>::show(result.summary),
-                          as_array(std::move(result.above)));
+                          as_array(std::move(result.above)), std::move(result.ruled));
   });
   module.def("predict_draws", [](const Design& design, const Draws& draws, const Request& request) {
     return as_array(

@@ -67,6 +67,10 @@ void bind_mesh(py::module_& module) {
            [](const Mesh& mesh, const Doubles& xy) { return as_array(mesh.locate(as_points(xy))); })
       .def("design",
            [](const Mesh& mesh, const Doubles& xy) { return mesh.design(as_points(xy)); });
+  module.def("sampled_areas", [](const Doubles& xy) {
+    SampledAreas areas = sampled_areas(as_points(xy));
+    return py::make_tuple(as_array(std::move(areas.of_point)), as_array(std::move(areas.extents)));
+  });
 }
 
 void bind_term(py::module_& module) {
@@ -106,14 +110,17 @@ void bind_factories(py::module_& module) {
     return (order == 1 ? terms::rw1 : terms::rw2)(as_span(times), period);
   });
   module.def("ar1", [](const Doubles& times) { return terms::ar1(as_span(times)); });
-  module.def("matern", [](const Mesh& mesh, const Doubles& sites, py::object ordering) {
-    return terms::matern(mesh, as_points(sites), as_ordering(std::move(ordering)));
+  module.def("matern", [](const Mesh& mesh, const Doubles& sites, py::object ordering,
+                          std::optional<double> extent) {
+    return terms::matern(mesh, as_points(sites), as_ordering(std::move(ordering)), extent);
   });
   module.def("known_covariance", [](int size, const Doubles& covariance, const RunOptions& run) {
     return without_gil([&] { return terms::known_covariance(size, as_span(covariance), run); });
   });
   module.def("kron", &terms::kron);
   module.def("replicate", &terms::replicate);
+  module.def("sums_to_zero", &terms::sums_to_zero);
+  module.def("with_average", &terms::with_average);
   module.def("gmrf", &make_gmrf, py::arg("parameters"), py::arg("log_prior"), py::arg("precision"),
              py::arg("matrices"), py::arg("weights"), py::arg("mean"),
              py::arg("precision_gradient"), py::arg("pattern"), py::arg("constraints"),

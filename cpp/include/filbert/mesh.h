@@ -45,8 +45,18 @@ class Mesh {
 struct Box {
   explicit Box(std::span<const Point> points);
 
+  [[nodiscard]] double diagonal() const;
+
   Point lower;
   Point upper;
 };
+
+// Where some points are. Usually that is one area, which holds them all. But up to nine areas that
+// lie far apart are told from each other, and from strays, which may be a fifth of the points.
+struct SampledAreas {
+  std::vector<int> of_point;    // -1 for a stray
+  std::vector<double> extents;  // for each area, the diagonal of the box around its points
+};
+SampledAreas sampled_areas(std::span<const Point> points);
 
 }  // namespace filbert

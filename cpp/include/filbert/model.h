@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +22,12 @@ struct ModelTerm {
   std::string name;
   TermPointer term;
   SparseMatrix design;  // rows of data by effects
+  // If the design multiplies the effects by covariates: a name, which may be empty, for that of
+  // each component. A fit then reports any whose origin matters and lies far outside the data.
+  std::vector<std::string> covariates = {};  // NOLINT(readability-redundant-member-init): optional
+  // The names of the lines that become coefficients. By default, those that X and earlier lines do
+  // not span.
+  std::optional<std::vector<std::string>> lines = std::nullopt;
 };
 
 struct ModelSpec {
@@ -46,7 +53,7 @@ class Design {
   [[nodiscard]] const ModelSpec& spec() const;
   // X's columns, and then the terms' lines ("<term>.slope").
   [[nodiscard]] const std::vector<std::string>& coefficient_names() const;
-  // For each of a term's lines, its coefficient; or -1 if X already spans that line.
+  // For each of a term's lines, its coefficient; or -1 if others already span that line.
   [[nodiscard]] const std::vector<int>& line_coefficients(int term) const;
   // All hyperparameters, fixed and tied ones too: each term's in turn, and then the family's.
   [[nodiscard]] const std::vector<std::string>& parameter_names() const;

@@ -53,12 +53,22 @@ struct PredictOptions {
   RunOptions run;
 };
 
+// Means that a few extreme draws decide, as they can far outside the data. They are not to be used.
+struct RuledMeans {
+  std::vector<int> outputs;       // the worst first
+  std::vector<int> rows;          // those outputs, or the rows that rule those groups; likewise
+  std::vector<int> terms;         // the terms that make the worst rows so uncertain
+  std::vector<int> coefficients;  // and the columns of X that do
+};
+
 struct Prediction {
   std::vector<Summary> summary;  // for each output
   std::vector<double> above;     // the probability of exceeding PredictOptions::above, if it is set
+  RuledMeans ruled;
 };
 
-// For a fit by kMl, the mean of an output without new levels is its value at the estimates.
+// For a fit by kMl, the mean of a row without new levels is its value at the estimates. That of
+// a group is over the draws, since the estimates are biased for a sum.
 Prediction predict(const Design& design, const Fit& fit, const Draws& draws,
                    const PredictionRows& rows, const PredictOptions& options = {});
 

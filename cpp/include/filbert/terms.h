@@ -43,14 +43,15 @@ TermPointer rw2(std::span<const double> times, double period = 0);
 // only if all gaps are whole and one is odd. Parameters: sd, rho.
 TermPointer ar1(std::span<const double> times);
 
-// A Matern field of smoothness 1, with an effect for each vertex. The default prior of the range,
-// and the check that the mesh is fine enough, refer to `sites`, or without them to the whole mesh.
-// Parameters: sd, range.
+// A Matern field of smoothness 1, with an effect for each vertex. The default prior of the range
+// refers to `extent`, by default that of the largest of the sites' sampled_areas. That, and the
+// check that the mesh is fine enough, use the whole mesh if there are no sites. Parameters: sd,
+// range.
 TermPointer matern(const Mesh& mesh, std::span<const Point> sites = {},
-                   const Ordering& ordering = {});
+                   const Ordering& ordering = {}, std::optional<double> extent = {});
 
-// A fixed matrix, times sd^2 or over it. The covariance is dense, row by row, and may be singular.
-// Parameter: sd.
+// A fixed matrix, times sd^2 or over it. The covariance is dense, row by row, and may be singular,
+// or indefinite by as much as the rounding of its entries explains. Parameter: sd.
 TermPointer known_precision(const SparseMatrix& precision, const Ordering& ordering = {});
 TermPointer known_covariance(int size, std::span<const double> covariance,
                              const RunOptions& run = {});
@@ -58,12 +59,22 @@ TermPointer known_covariance(int size, std::span<const double> covariance,
 // The separable product of two of the terms above, except slopes and bym2. It obeys each factor's
 // constraints along that factor. effect = first's effect * second's effects + second's effect.
 // Parameters: sd, and then the others of each; where two would clash, `names` goes before them.
+//
+// With `slopes`, the line of an rw2 varies along the other factor too, with the further parameter
+// "slope.sd". Two rw2 have "<name>.slope.sd" for each line, and leave the lines' product to the
+// model, as "slope".
 TermPointer kron(const TermPointer& first, const TermPointer& second,
-                 const std::array<std::string, 2>& names = {"first", "second"});
+                 const std::array<std::string, 2>& names = {"first", "second"}, bool slopes = true);
 
 // Independent copies that share their parameters: effect = copy * term's effects + term's effect.
 // The labels name the copies' lines. Its NewLevels have two factors: the copies, and the term.
 TermPointer replicate(const TermPointer& term, const std::vector<std::string>& labels);
+
+// Whether a term leaves its level to the model's intercept, as icar and the walks do. If a
+// covariate multiplies such a term (scale_rows), the covariate's average effect needs a
+// coefficient: with_average adds the line "average" for that, which is 1 at every effect.
+bool sums_to_zero(const Term& term);
+TermPointer with_average(const TermPointer& term);
 
 // A Gaussian vector of the user's own. Threads call the functions at once, and an exception from
 // one stops the fit. A value that is not finite only rejects those parameters.

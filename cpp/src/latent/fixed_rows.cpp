@@ -68,8 +68,7 @@ FixedRows::FixedRows(const SparseMatrix& design)
     ++sparse_.rows;
   }
 
-  Orthonormal basis = Orthonormal::in_place(dense_);
-  dependent_ = std::move(basis.dependent);
+  const Orthonormal basis = Orthonormal::in_place(dense_);
   transform_.setZero(design.columns, design.columns);
   for (int j = 0; j < design.columns; ++j) {
     const int index = working_index_[j];
@@ -80,10 +79,6 @@ FixedRows::FixedRows(const SparseMatrix& design)
     }
     log_determinant_ += std::log(transform_(j, index));
   }
-}
-
-bool FixedRows::redundant(int column) const {
-  return working_index_[column] < full() && dependent_[working_index_[column]];
 }
 
 double FixedRows::row_product(int row, std::span<const double> coefficients) const {

@@ -22,8 +22,6 @@ class FixedRows {
   [[nodiscard]] double log_transform_determinant() const { return log_determinant_; }
   // The working coefficient that a column of X leads to: it is the last in that one's column of T.
   [[nodiscard]] int working_index(int column) const { return working_index_[column]; }
-  // Whether a column of X is a combination of earlier full columns.
-  [[nodiscard]] bool redundant(int column) const;
   // The largest absolute value in a column of X, or 1 if it is all zeros.
   [[nodiscard]] double magnitude(int column) const { return magnitudes_[column]; }
 
@@ -48,7 +46,6 @@ class FixedRows {
   Matrix transform_;
   double log_determinant_ = 0;
   std::vector<int> working_index_;
-  std::vector<bool> dependent_;
   std::vector<double> magnitudes_;
 };
 

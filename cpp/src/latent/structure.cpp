@@ -8,6 +8,7 @@
 #include "filbert/errors.h"
 #include "filbert/fit.h"
 #include "latent/bar_basis.h"
+#include "latent/lines.h"
 #include "latent/priors/hyperparameters.h"
 #include "latent/row_chunks.h"
 #include "sparse/blocks.h"
@@ -70,32 +71,15 @@ const Prior* Design::Structure::coefficient_prior(int coefficient) const {
 }
 
 void Design::Structure::build_coefficients() {
-  // X, and beside it the lines that it does not already span.
-  SparseMatrix widened;
-  const SparseMatrix* design = &spec.fixed;
+  KeptLines kept(spec);
+  const SparseMatrix widened =
+      kept.names.empty() ? SparseMatrix{} : side_by_side({spec.fixed, kept.columns}, rows());
+  const SparseMatrix* design = kept.names.empty() ? &spec.fixed : &widened;
   coefficient_names = spec.coefficient_names;
-  line_coefficients.resize(term_count());
-  std::vector<Triplet> line_entries;
-  for (int term = 0; term < term_count(); ++term) {
-    for (int line = 0; line < layout(term).lines.columns; ++line) {
-      const SparseMatrix along = keep_columns(layout(term).lines, {line});
-      const SparseMatrix column = product(spec.terms[term].design, along);
-      SparseMatrix candidate = side_by_side({*design, column}, rows());
-      const int coefficient = design->columns;
-      const bool spanned = FixedRows(candidate).redundant(coefficient);
-      line_coefficients[term].push_back(spanned ? -1 : coefficient);
-      if (spanned) continue;
-      widened = std::move(candidate);
-      design = &widened;
-      coefficient_names.push_back(spec.terms[term].name + "." + layout(term).line_names[line]);
-      for (int effect = 0; effect < along.rows; ++effect) {
-        if (const int at = along.find(effect, 0); at >= 0) {
-          line_entries.push_back({offsets[term].effects + effect, coefficient, along.values[at]});
-        }
-      }
-    }
-  }
-  lines = SparseMatrix::from_triplets(offsets.back().effects, design->columns, line_entries);
+  coefficient_names.insert(coefficient_names.end(), kept.names.begin(), kept.names.end());
+  line_coefficients = std::move(kept.coefficients);
+  line_notes = std::move(kept.notes);
+  lines = std::move(kept.effects);
 
   fixed_values.setZero(design->columns);
   for (int j = 0; j < design->columns; ++j) {

@@ -64,6 +64,7 @@ struct Design::Structure {
 
   std::vector<std::string> coefficient_names;
   std::vector<std::vector<int>> line_coefficients;
+  std::vector<std::string> line_notes;  // on lines that two terms claim
   std::vector<int> estimated;  // the coefficients that are not fixed: the columns of `fixed`
   Vector fixed_values;         // of all coefficients; 0 where estimated
   Matrix to_coefficients;      // from the working ones; zero rows where fixed

@@ -67,10 +67,12 @@ class Category:
 class Evaluator:
     """Evaluates one expression. The first table that it meets trains its transforms."""
 
-    def __init__(self, expression: Expression, argument: str = "The formula") -> None:
+    def __init__(
+        self, expression: Expression, argument: str = "The formula", what: str = ""
+    ) -> None:
         self.expression = expression
         self._argument = argument
-        self._what = f"The formula's {expression.name!r}"
+        self._what = what or f"The formula's {expression.name!r}"
         self._states: dict[ast.AST, dict[str, Any]] = {}
         self._trained = False
 

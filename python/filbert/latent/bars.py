@@ -34,7 +34,7 @@ class _Slopes(TermSpec):
     bar: Bar
     shares_group: bool
 
-    def sources(self) -> list[tuple[Source, str]]:
+    def sources(self, table: Table) -> list[tuple[Source, str]]:
         return [(name, "The formula") for name in (*self.bar.group, *columns_in(self.bar.products))]
 
     def bind(self, table: Table) -> tuple[BoundTerm, _core.SparseMatrix]:
@@ -66,6 +66,7 @@ class _BoundSlopes(BoundTerm):
         self, spec: _Slopes, inner: BoundTerm, expansion: Expansion, covariates: list[str]
     ) -> None:
         self.name, self.term, self.labels = inner.name, inner.term, inner.labels
+        self.covariates = inner.covariates
         self._spec, self._inner = spec, inner
         self._expansion, self._covariates = expansion, covariates
 

@@ -71,7 +71,7 @@ class Model(Displayed):
         if flag(dropna, "dropna"):
             used = regression.sources() + [(source, name) for name, source in sources.items()]
             for term in (*regression.terms, *terms):
-                used += term.sources()
+                used += term.sources(table)
             table = table.dropna(used)
         recipe = Recipe(formula, table, as_family(family), terms, read_priors(priors), sources)
         self._build(recipe, regression)
@@ -132,7 +132,10 @@ class Model(Displayed):
                 family=recipe.family._make(),
                 fixed=regression.matrix(table),
                 coefficient_names=names,
-                terms=[(term.name, term.term, design) for term, design in bound],
+                terms=[
+                    (term.name, term.term, design, term.covariates, term.lines)
+                    for term, design in bound
+                ],
                 offset=self._formula_offset
                 if len(self._formula_offset)
                 else self._numbers("offset"),

@@ -1,6 +1,7 @@
 """The arguments of `Fit.predict` and `Fit.predict_draws`, checked and handed to the core."""
 
 import numbers
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,7 +13,7 @@ from filbert._column import Floats
 from filbert._labels import Factor, cross, listing
 from filbert._run import flag, whole_number
 from filbert._table import Source, Table
-from filbert.errors import InputError
+from filbert.errors import FitWarning, InputError
 from filbert.latent.summaries import summary_table
 
 if TYPE_CHECKING:
@@ -102,9 +103,28 @@ class Outputs:
         joint = fit._joint_draws()
         with fit._running(seed) as run:
             request = self._request(run, above=above)
-            rows, exceedance = _core.predict(fit.model._design, fit._result, joint, request)
+            rows, exceedance, ruled = _core.predict(fit.model._design, fit._result, joint, request)
+        if ruled.outputs:
+            warnings.warn(self._explain(ruled), FitWarning, stacklevel=3)
         table = summary_table(rows, self.index)
         return table if above is None else table.assign(p_above=exceedance)
+
+    def _explain(self, ruled: _core.RuledMeans) -> str:
+        model, rows = self._fit.model, listing(self._rows.table.index[ruled.rows])
+        terms = [list(model._terms)[position] for position in ruled.terms]
+        causes = [f"the term {name!r}" for name in terms] + [
+            f"the coefficient {model._design.coefficient_names[j]!r}" for j in ruled.coefficients
+        ]
+        subject = f"rows {rows}"
+        if len(self._groups):
+            subject = f"the groups {listing(self.index[ruled.outputs])}, through {subject}"
+        remedy = "Use q50, or leave those rows out"
+        if any(model._terms[name].kind in ("rw1", "rw2") for name in terms):
+            remedy += ". A walk with extrapolation='clip' stays level beyond the data"
+        return (
+            f"A few extreme draws decide the mean and sd of {subject}. The data say too little "
+            f"there about {' and '.join(causes)}. {remedy}."
+        )
 
     def draws(self, count: int | None, seed: int | None) -> Floats:
         """Return the draws themselves, by chain, draw and output."""

@@ -68,16 +68,18 @@ class Mesh:
     ) -> "Mesh":
         """Make a mesh that is fine around some points, and coarser in a buffer beyond them.
 
-        The defaults refer to the extent, the diagonal of the box around the points.
+        The defaults refer to the extent, the diagonal of the box around the points. Areas that lie
+        far apart, and stray points, are measured on their own, and the mesh is coarse between them.
 
         Args:
             xy: An array or table with two columns.
             max_edge: The longest edge among the points; by default from 1/20 of the extent for few
-                points to 1/60 for many. It should be at most a third of the field's range.
+                points to 1/60 for many, or twice `cutoff` if that is longer. It should be at most a
+                third of the field's range.
             cutoff: Points become vertices unless they are closer than this to one; by default half
-                of `max_edge`.
+                of `max_edge`. On its own it sets the size of the mesh, as in sdmTMB.
             buffer: How far the mesh reaches beyond the points, at least `max_edge`; by default a
-                quarter of the extent. It should be about the field's range or more.
+                quarter of the extent of all points. It should be about the field's range or more.
         """
         lengths = {"max_edge": max_edge, "cutoff": cutoff, "buffer": buffer}
         for name, length in lengths.items():

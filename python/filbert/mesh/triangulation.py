@@ -3,59 +3,29 @@
 All lengths here are in extents of the points, so the mesh does not depend on their units.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
+from filbert import _core
 from filbert._column import Floats
 from filbert.errors import InputError
+from filbert.mesh.outline import LATTICE_STEPS, Outline
 
-MOST_VERTICES = 2_000_000
+# Some vertices, and how far apart they are.
+_Lattice = tuple[Floats, float]
+# How far each point lies from where the mesh must be fine.
+_Distance = Callable[[Floats], Floats]
 
-_ANGLES = np.arange(12) * np.pi / 6
-_DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-
-
-class _Outline:
-    """The convex polygon around some points whose sides face the fixed directions."""
-
-    def __init__(self, points: Floats) -> None:
-        self._reach = np.array([(points @ direction).max() for direction in _DIRECTIONS])
-
-    def distance(self, points: Floats) -> Floats:
-        """Return how far outside each point is, or a negative number."""
-        return np.asarray((points @ _DIRECTIONS.T - self._reach).max(axis=-1))
-
-    def corners(self, margin: float) -> Floats:
-        """Return the corners of the polygon widened by a margin."""
-        sides = np.stack([_DIRECTIONS, np.roll(_DIRECTIONS, -1, axis=0)], axis=1)
-        reach = np.column_stack([self._reach, np.roll(self._reach, -1)]) + margin
-        return np.asarray(np.linalg.solve(sides, reach[..., None])[..., 0], np.float64)
-
-    def ring(self, margin: float, spacing: float) -> Floats:
-        """Return points along the widened polygon."""
-        corners = self.corners(margin)
-        sides = zip(corners, np.roll(corners, -1, axis=0), strict=True)
-        return np.concatenate(
-            [
-                np.linspace(a, b, int(np.linalg.norm(b - a) / spacing + 0.999), endpoint=False)
-                for a, b in sides
-            ]
-        )
-
-    def lattice(self, margin: float, spacing: float) -> Floats:
-        """Return the corners of equilateral triangles that fill the widened polygon."""
-        corners = self.corners(margin)
-        low, size = corners.min(axis=0), np.ptp(corners, axis=0)
-        steps = spacing * np.array([1, np.sqrt(0.75)])
-        counts = size / steps + 1
-        if counts.prod() > MOST_VERTICES:
-            raise InputError(
-                f"The mesh would have about {counts.prod():.2g} vertices, and the limit is "
-                f"{MOST_VERTICES:,}. Choose a longer max_edge, in the units of the coordinates."
-            )
-        column, row = np.indices(counts.astype(int)).reshape(2, -1)
-        points = low + steps * np.column_stack([column + row % 2 / 2, row])
-        return np.asarray(points[self.distance(points) < margin])
+# Below this, rounding hides the small triangles from Delaunay's test on squared lengths.
+_LEAST_EDGE = 1e-6
+# So that a lattice's own edges are not split, nor most of those that join it to the points.
+_SPACING_IN_EDGES = 0.9
+# Between distant areas the spacing doubles after this many triangles.
+_ROWS_FOR_EACH_SPACING = 3
+_EDGE_BETWEEN_AREAS = 1 / 8  # the longest, unless max_edge is longer
+_MOST_VERTICES_FOR_STRAYS = 3_000
 
 
 def _spread_out(points: Floats, cutoff: float) -> Floats:
@@ -90,19 +60,74 @@ def _delaunay(vertices: Floats) -> NDArray[np.int32]:
 
 
 def _refine(
-    vertices: Floats, outline: _Outline, max_edge: float
+    vertices: Floats, distance: _Distance, max_edge: float
 ) -> tuple[Floats, NDArray[np.int32]]:
     """Split the long edges among the points until none is left."""
     while True:
         triangles = _delaunay(vertices)
+        used, corners = np.unique(triangles, return_inverse=True)
+        if len(used) < len(vertices):  # too close for Delaunay to tell apart, so no split can help
+            return vertices[used], corners.reshape(-1, 3).astype(np.int32)
         starts = vertices[triangles]
         ends = np.roll(starts, 1, axis=1)
         middles = (starts + ends) / 2
-        near = np.minimum(outline.distance(starts), outline.distance(middles)) < max_edge / 4
+        near = np.minimum(distance(starts), distance(middles)) < max_edge / 4
         long = (np.linalg.norm(ends - starts, axis=2) > max_edge) & near.any(axis=1, keepdims=True)
         if not long.any():
             return vertices, triangles
         vertices = np.concatenate([vertices, _spread_out(middles[long], max_edge / 4)])
+
+
+def _doublings(finest: float, coarsest: float) -> list[float]:
+    return [finest * 2**k for k in range(max(int(np.ceil(np.log2(coarsest / finest))), 1))]
+
+
+def _patches(points: Floats, spacing: float) -> Floats:
+    """Return the nearest vertex of one lattice to each point, with two rings around it."""
+    skew = spacing * np.array([[1, 0], [0.5, 1]]) * LATTICE_STEPS
+    cells = np.unique(np.rint(points @ np.linalg.inv(skew)) @ [1, 1j])
+    for _ in range(2):
+        cells = np.unique(cells[:, None] + [0, 1, -1, 1j, -1j, 1 - 1j, 1j - 1])
+    return np.asarray(np.column_stack([cells.real, cells.imag]) @ skew)
+
+
+def _around_strays(strays: Floats, spacings: list[float]) -> list[_Lattice]:
+    """Return ever coarser patches, from the finest that so many strays can have."""
+    lattices: list[_Lattice] = []
+    for spacing in reversed(spacings):
+        lattices.insert(0, (_patches(strays, spacing), spacing))
+        if sum(len(vertices) for vertices, _ in lattices) > _MOST_VERTICES_FOR_STRAYS:
+            return lattices[1:] or lattices
+    return lattices
+
+
+def _graded(
+    sites: Floats, area_of: NDArray[np.int32], edge: float, cutoff: float, coarse: float
+) -> tuple[Floats, list[_Lattice], _Distance]:
+    """Plan for distant areas and strays: the sites to keep, the lattices, and where to refine."""
+    from scipy.spatial import KDTree
+
+    spacings = _doublings(_SPACING_IN_EDGES * edge, coarse)
+    outlines = [Outline(sites[area_of == area]) for area in np.unique(area_of[area_of >= 0])]
+    lattices = [
+        (outline.lattice(_ROWS_FOR_EACH_SPACING * spacing, spacing), spacing)
+        for spacing in spacings
+        for outline in outlines
+    ]
+    distances: list[_Distance] = [outline.distance for outline in outlines]
+    if len(strays := sites[area_of < 0]):
+        patches = _around_strays(strays, spacings)
+        lattices = sorted(lattices + patches, key=lambda lattice: lattice[1])
+        if len(patches) == len(spacings):
+            tree = KDTree(strays)
+            distances.append(lambda points: np.asarray(tree.query(points)[0]) - edge)
+        else:
+            sites = np.concatenate([sites[area_of >= 0], _spread_out(strays, patches[0][1] / 2)])
+    return (
+        _spread_out(sites, max(cutoff, _LEAST_EDGE / 2)),
+        lattices,
+        lambda points: np.minimum.reduce([distance(points) for distance in distances]),
+    )
 
 
 def triangulate(
@@ -116,20 +141,32 @@ def triangulate(
     # Rounded, so that a change of units does not decide ties.
     distinct = np.unique(np.round((points - origin) / extent, 9) @ [1, 1j])
     sites = np.column_stack([distinct.real, distinct.imag])
+    area_of, area_extents = _core.sampled_areas(sites)
+    is_whole = not area_of.any()
 
     def in_extents(length: float | None, default: float) -> float:
         return default if length is None else float(f"{length / extent:.9g}")
 
-    edge = in_extents(max_edge, 1 / np.clip(1.5 * np.sqrt(len(sites)), 20, 60))
+    sampled = 1 if is_whole else float(np.linalg.norm(area_extents))
+    usual_edge = sampled / np.clip(1.5 * np.sqrt(len(sites)), 20, 60)
+    edge = in_extents(max_edge, max(usual_edge, 2 * in_extents(cutoff, 0)))
+    edge = edge if is_whole else max(edge, _LEAST_EDGE)
+    least_gap = max(in_extents(cutoff, edge / 2), edge / 1000)
     margin = max(in_extents(buffer, 0.25), edge)
-    coarse = max(edge, min(3 * edge, margin / 2))
-    outline = _Outline(sites)
-    vertices = _spread_out(sites, max(in_extents(cutoff, edge / 2), edge / 1000))
-    fill = [(edge, 0.9 * edge), (margin, coarse)]
-    lattices = [(outline.lattice(reach, spacing), spacing) for reach, spacing in fill]
+    outline = Outline(sites)
+    distance: _Distance
+    if is_whole:
+        coarse = max(edge, min(3 * edge, margin / 2))
+        spacing = _SPACING_IN_EDGES * edge
+        lattices = [(outline.lattice(edge, spacing), spacing)]
+        vertices, distance = _spread_out(sites, least_gap), outline.distance
+    else:
+        coarse = max(edge, _EDGE_BETWEEN_AREAS)
+        vertices, lattices, distance = _graded(sites, area_of, edge, least_gap, coarse)
+    lattices.append((outline.lattice(margin, coarse), coarse))
     vertices = np.concatenate([vertices, outline.ring(margin, coarse)])
     for lattice, spacing in lattices:
         inside = lattice[outline.distance(lattice) < margin - spacing / 2]
         vertices = _with_those_apart(vertices, inside, 0.55 * spacing)
-    vertices, triangles = _refine(vertices, outline, edge)
+    vertices, triangles = _refine(vertices, distance, edge)
     return origin + extent * vertices, triangles

@@ -16,7 +16,7 @@ The states, by kind:
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from filbert.migrations import folders, priors
+from filbert.migrations import folders, priors, terms
 
 FORMAT_VERSION = 2
 
@@ -34,6 +34,9 @@ class Step(NamedTuple):
 # In the order in which they run.
 STEPS: list[Step] = [
     Step(2, "batch folder", folders.record_format),
+    Step(2, "latent fit", terms.drop_slopes_of_products),
+    Step(2, "latent fit", terms.list_lines),
+    Step(2, "latent fit", terms.measure_fields),
     Step(2, "latent fit", priors.keep_defaults),  # it builds the model, so it comes last
 ]
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "filbert/errors.h"
+#include "latent/origins.h"
 #include "support/text.h"
 
 namespace filbert {
@@ -89,6 +90,10 @@ void check_identifiability(Job& job) {
            "Merge or drop the levels concerned, or fit with priors that you believe.");
   }
   for (int term = 0; term < structure.term_count(); ++term) check_levels(job, term);
+  for (const std::string& note : structure.line_notes) job.note(note, false);
+  for (const std::string& message : far_origins(problem, job.options.method != Method::kMl)) {
+    job.note(message);
+  }
 }
 
 }  // namespace filbert

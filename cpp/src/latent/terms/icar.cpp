@@ -53,6 +53,7 @@ WeightedSum intrinsic_autoregression(const SparseMatrix& adjacency, const Orderi
 
   WeightedSum sum(size, 1, entries);
   sum.layout.constraints = SparseMatrix::from_triplets(static_cast<int>(pins.size()), size, sums);
+  sum.sums_to_zero = !pins.empty();
   sum.layout.pins = std::move(pins);
   const std::vector<bool> kept = widest_constraints(sum.layout.constraints);
   sum = absorb_constraints(std::move(sum), kept);
@@ -82,6 +83,7 @@ TermPointer bym2(const SparseMatrix& adjacency, const Ordering& ordering, const 
   }
 
   WeightedSum sum(size, 2, entries);
+  sum.sums_to_zero = spatial.sums_to_zero;
   TermLayout& layout = sum.layout;
   layout.parameters = {sd_parameter(), mix_parameter()};
   layout.effects = SparseMatrix::from_triplets(nodes, size, effects);

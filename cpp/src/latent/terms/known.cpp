@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <utility>
 
 #include "filbert/errors.h"
@@ -7,6 +8,7 @@
 #include "filbert/terms.h"
 #include "latent/terms/matrices.h"
 #include "latent/terms/pivoted_cholesky.h"
+#include "latent/terms/rounded_covariance.h"
 #include "latent/terms/weighted_sum.h"
 #include "sparse/cholesky.h"
 #include "support/text.h"
@@ -49,6 +51,16 @@ Matrix correlation_of(std::span<const double> covariance, const std::vector<doub
   return result;
 }
 
+std::unique_ptr<PivotedCholesky> factor_covariance(std::span<const double> covariance,
+                                                   const std::vector<double>& spreads,
+                                                   const RunOptions& run) {
+  auto factor = std::make_unique<PivotedCholesky>(correlation_of(covariance, spreads), run);
+  if (factor->semidefinite()) return factor;
+  factor.reset();
+  return std::make_unique<PivotedCholesky>(
+      without_rounding(correlation_of(covariance, spreads), covariance), run);
+}
+
 }  // namespace
 
 TermPointer known_precision(const SparseMatrix& precision, const Ordering& ordering) {
@@ -76,7 +88,8 @@ TermPointer known_precision(const SparseMatrix& precision, const Ordering& order
 TermPointer known_covariance(int size, std::span<const double> covariance, const RunOptions& run) {
   constexpr double kLeastInvertedPivot = 1e-4;
   const std::vector<double> spreads = spreads_of(size, covariance);
-  PivotedCholesky factor(correlation_of(covariance, spreads), run);
+  const auto factored = factor_covariance(covariance, spreads, run);
+  PivotedCholesky& factor = *factored;
   const int rank = factor.rank();
   bool white = false;
   for (int k = 0; k < rank; ++k) white = white || factor(k, k) < kLeastInvertedPivot;
@@ -107,7 +120,12 @@ TermPointer known_covariance(int size, std::span<const double> covariance, const
   WeightedSum sum(rank, 1, entries);
   sum.layout.effects = SparseMatrix::from_triplets(size, rank, effects);
   sum.layout.lines = SparseMatrix::zero(size, 0);
-  weigh_by_sd(sum, log_determinant, as_const_vector(spreads).norm() / std::sqrt(size));
+  // As with centred markers: the sum has next to none of the variance that independence would give.
+  constexpr double kVanishedShare = 0.01;
+  const double total_spread = as_const_vector(spreads).norm();
+  sum.sums_to_zero =
+      as_const_vector(covariance).sum() < kVanishedShare * total_spread * total_spread;
+  weigh_by_sd(sum, log_determinant, total_spread / std::sqrt(size));
   return make_term(std::move(sum));
 }
 

@@ -6,6 +6,7 @@
 #include "latent/terms/basis.h"
 #include "latent/terms/kron_extension.h"
 #include "latent/terms/matrices.h"
+#include "latent/terms/product_parts.h"
 
 // The product of two sums is the sum of the products of their pieces. The first factor carries the
 // sd, and the second has an sd of 1.
@@ -13,7 +14,7 @@
 namespace filbert::terms {
 namespace {
 
-WeightedSum factor_of(const TermPointer& term) {
+const WeightedSum& factor_of(const TermPointer& term) {
   const WeightedSum* sum = term ? as_weighted_sum(*term) : nullptr;
   if (sum == nullptr || sum->layout.components > 1) {
     throw InputError("A factor of kron must be a built-in term other than gmrf or slopes.");
@@ -116,10 +117,9 @@ void weigh_product(WeightedSum& sum, const WeightedSum& a, const WeightedSum& b)
   };
 }
 
-}  // namespace
-
-TermPointer kron(const TermPointer& first, const TermPointer& second,
-                 const std::array<std::string, 2>& names) {
+// The product of two terms that each have one sd, without their lines.
+WeightedSum product_of(const TermPointer& first, const TermPointer& second,
+                       const std::array<std::string, 2>& names) {
   WeightedSum a = factor_of(first);
   WeightedSum b = factor_of(second);
   absorb_copied_constraints(a, b);
@@ -131,12 +131,44 @@ TermPointer kron(const TermPointer& first, const TermPointer& second,
   layout.lines = SparseMatrix::zero(layout.effects.rows, 0);
   layout.exchangeable = a.layout.exchangeable && b.layout.exchangeable;
   constrain_product(layout, a.layout, b.layout);
+  sum.sums_to_zero = a.sums_to_zero || b.sums_to_zero;
   weigh_product(sum, a, b);
   sum.extend = [=](const NewLevels& levels) { return extend_product(first, second, levels); };
   sum.objection = [=](std::span<const double> parameters) {
     const auto objection = first->objection(parameters.first(first->layout().parameters.size()));
     return objection ? objection : second->objection(second_parameters(*first, parameters));
   };
+  return sum;
+}
+
+}  // namespace
+
+TermPointer kron(const TermPointer& first, const TermPointer& second,
+                 const std::array<std::string, 2>& names, bool slopes) {
+  const SparseMatrix& first_line = factor_of(first).layout.lines;
+  const SparseMatrix& second_line = factor_of(second).layout.lines;
+  std::vector<ProductPart> down = parts_of(first);
+  std::vector<ProductPart> across = parts_of(second);
+  if (slopes && first_line.columns > 0) down.push_back({line_as_term(first), names[0]});
+  if (slopes && second_line.columns > 0) across.push_back({line_as_term(second), names[1]});
+  if (down.size() * across.size() == 1) return make_term(product_of(first, second, names));
+
+  std::vector<ProductPart> parts;
+  for (const auto& [inner, inner_name] : across) {
+    for (const auto& [outer, outer_name] : down) {
+      const char* joint = outer_name.empty() || inner_name.empty() ? "" : ":";
+      parts.push_back(
+          {make_term(product_of(outer, inner, names)), outer_name + joint + inner_name});
+    }
+  }
+  // The product of two lines is a single number, which cannot show a variance.
+  const bool has_line = slopes && first_line.columns > 0 && second_line.columns > 0;
+  if (has_line) parts.pop_back();
+  WeightedSum sum = sum_of_parts(std::move(parts));
+  if (has_line) {
+    sum.layout.lines = kronecker(first_line, second_line);
+    sum.layout.line_names = {"slope"};
+  }
   return make_term(std::move(sum));
 }
 

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <utility>
 
+#include "filbert/errors.h"
 #include "filbert/terms.h"
 #include "latent/terms/shifted_determinant.h"
 #include "latent/terms/times.h"
@@ -61,15 +63,16 @@ double typical_edge(const Mesh& mesh, std::span<const Point> sites) {
   return edges.empty() ? 0 : median_of(edges);
 }
 
-double diagonal_of(std::span<const Point> points) {
-  const Box box(points);
-  return std::hypot(box.upper.x - box.lower.x, box.upper.y - box.lower.y);
-}
-
 }  // namespace
 
-TermPointer matern(const Mesh& mesh, std::span<const Point> sites, const Ordering& ordering) {
-  if (sites.empty() || diagonal_of(sites) == 0) sites = mesh.vertices();
+TermPointer matern(const Mesh& mesh, std::span<const Point> sites, const Ordering& ordering,
+                   std::optional<double> given_extent) {
+  if (given_extent && !(*given_extent > 0 && std::isfinite(*given_extent))) {
+    throw InputError("The extent of a field must be positive and finite.");
+  }
+  double extent = given_extent ? *given_extent : std::ranges::max(sampled_areas(sites).extents);
+  if (sites.empty() || Box(sites).diagonal() == 0) sites = mesh.vertices();
+  if (extent == 0) extent = Box(sites).diagonal();
   const auto [mass, stiffness] = finite_elements(mesh);
   const int size = stiffness.rows;
   std::vector<double> inverse_mass;
@@ -85,7 +88,6 @@ TermPointer matern(const Mesh& mesh, std::span<const Point> sites, const Orderin
   const auto determinant = std::make_shared<const ShiftedDeterminant>(stiffness, mass, ordering);
 
   WeightedSum sum(size, 3, entries);
-  const double extent = diagonal_of(sites);
   sum.layout.parameters = {
       sd_parameter(),
       {.name = "range", .initial = extent / 5, .prior = Prior::pc_range(extent / 25, 0.05)}};

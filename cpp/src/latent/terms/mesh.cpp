@@ -10,6 +10,9 @@
 namespace filbert {
 namespace {
 
+// A point is on a triangle unless one of its weights is further below zero than this.
+constexpr double kOnEdge = 1e-7;
+
 // Twice the signed area.
 double cross(Point a, Point b, Point c) {
   return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
@@ -31,8 +34,7 @@ void check_mesh(const Mesh& mesh) {
       }
       used[vertex] = true;
     }
-    const Box box(corners_of(mesh, triangle));
-    const double width = std::hypot(box.upper.x - box.lower.x, box.upper.y - box.lower.y);
+    const double width = Box(corners_of(mesh, triangle)).diagonal();
     if (!(mesh.area(triangle) > 1e-12 * width * width)) {
       throw InputError(text("Triangle ", index, " of the mesh, on vertices ", listed(triangle),
                             ", has no area. Remove it."));
@@ -52,11 +54,13 @@ Box::Box(std::span<const Point> points) : lower{HUGE_VAL, HUGE_VAL}, upper{-HUGE
   }
 }
 
-// Equal cells over the mesh, each with the triangles whose boxes meet it.
+double Box::diagonal() const { return std::hypot(upper.x - lower.x, upper.y - lower.y); }
+
+// Cells over the mesh, each with the triangles whose boxes meet it. They are cut at quantiles of
+// the vertices, so that they are small where the mesh is fine.
 class Mesh::Grid {
  public:
-  explicit Grid(const Mesh& mesh)
-      : box_(mesh.vertices()), side_(static_cast<int>(std::sqrt(mesh.triangles().size()))) {
+  explicit Grid(const Mesh& mesh) : side_(static_cast<int>(std::sqrt(mesh.triangles().size()))) {
     // Long thin triangles meet many cells, and then a coarser grid has to do.
     while (!fill(mesh)) side_ /= 2;
   }
@@ -71,9 +75,14 @@ class Mesh::Grid {
   bool fill(const Mesh& mesh) {
     constexpr std::size_t kMostCellsForEach = 32;
     const int count = static_cast<int>(mesh.triangles().size());
+    x_cuts_ = cuts(mesh, &Point::x);
+    y_cuts_ = cuts(mesh, &Point::y);
     std::vector<Triplet> members;
     for (int index = 0; index < count; ++index) {
-      const Box box(corners_of(mesh, mesh.triangles()[index]));
+      Box box(corners_of(mesh, mesh.triangles()[index]));
+      const double slack = 2 * kOnEdge * box.diagonal();
+      box.lower = {box.lower.x - slack, box.lower.y - slack};
+      box.upper = {box.upper.x + slack, box.upper.y + slack};
       for (int i = column(box.lower); i <= column(box.upper); ++i) {
         for (int j = row(box.lower); j <= row(box.upper); ++j) {
           members.push_back({i * side_ + j, index, 0});
@@ -85,15 +94,24 @@ class Mesh::Grid {
     return true;
   }
 
-  [[nodiscard]] int along(double value, double lower, double upper) const {
-    const double place = (value - lower) / (upper - lower) * side_;
-    return place > 0 ? static_cast<int>(std::min<double>(place, side_ - 1)) : 0;
+  [[nodiscard]] std::vector<double> cuts(const Mesh& mesh, double Point::* coordinate) const {
+    std::vector<double> values;
+    for (const Point vertex : mesh.vertices()) values.push_back(vertex.*coordinate);
+    std::ranges::sort(values);
+    std::vector<double> result;
+    for (int k = 1; k < side_; ++k) result.push_back(values[k * values.size() / side_]);
+    return result;
   }
-  [[nodiscard]] int column(Point point) const { return along(point.x, box_.lower.x, box_.upper.x); }
-  [[nodiscard]] int row(Point point) const { return along(point.y, box_.lower.y, box_.upper.y); }
 
-  Box box_;
+  static int along(const std::vector<double>& cuts, double value) {
+    return static_cast<int>(std::ranges::upper_bound(cuts, value) - cuts.begin());
+  }
+  [[nodiscard]] int column(Point point) const { return along(x_cuts_, point.x); }
+  [[nodiscard]] int row(Point point) const { return along(y_cuts_, point.y); }
+
   int side_;
+  std::vector<double> x_cuts_;
+  std::vector<double> y_cuts_;
   SparseMatrix cells_;
 };
 
@@ -115,12 +133,11 @@ std::array<double, 3> Mesh::weights(const Triangle& triangle, Point point) const
 }
 
 std::vector<int> Mesh::locate(std::span<const Point> points) const {
-  constexpr double kOnEdge = -1e-7;
   std::vector<int> result(points.size(), -1);
   for (std::size_t i = 0; i < points.size(); ++i) {
     for (const int index : grid_->near(points[i])) {
       const auto [a, b, c] = weights(triangles_[index], points[i]);
-      if (a >= kOnEdge && b >= kOnEdge && c >= kOnEdge) result[i] = index;
+      if (a >= -kOnEdge && b >= -kOnEdge && c >= -kOnEdge) result[i] = index;
       if (a >= 0 && b >= 0 && c >= 0) break;
     }
   }

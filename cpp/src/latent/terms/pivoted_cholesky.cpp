@@ -5,9 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "filbert/errors.h"
 #include "support/parallel.h"
-#include "support/text.h"
 
 namespace filbert::terms {
 namespace {
@@ -32,14 +30,15 @@ PivotedCholesky::PivotedCholesky(Matrix matrix, const RunOptions& run)
     factor_panel(first, std::min(first + kPanel, size));
     update_trailing(first, rank_);
   }
+}
+
+bool PivotedCholesky::semidefinite() const {
   constexpr double kSinglePrecision = 1e-4;
-  for (int j = rank_; j < size; ++j) {
-    for (int i = j; i < size; ++i) {
-      if (std::abs(factor_(i, j)) <= kSinglePrecision) continue;
-      throw InputError(text("The covariance is not positive semidefinite: it fails at row ",
-                            order_[i], ". If it was rounded, give it with more digits."));
-    }
+  for (Eigen::Index j = rank_; j < factor_.rows(); ++j) {
+    const auto rest = factor_.col(j).tail(factor_.rows() - j);
+    if (!(rest.array().abs() <= kSinglePrecision).all()) return false;
   }
+  return true;
 }
 
 void PivotedCholesky::exchange(int first, int second) {

@@ -13,9 +13,11 @@ namespace filbert::terms {
 // rounding. The first rank() rows are independent; their block of the matrix is called K.
 class PivotedCholesky {
  public:
-  // Reads the lower triangle. Throws InputError if the matrix is not positive semidefinite.
+  // Reads the lower triangle.
   PivotedCholesky(Matrix matrix, const RunOptions& run);
 
+  // Whether L L' is the matrix, as far as single precision can tell. Nothing else holds if not.
+  [[nodiscard]] bool semidefinite() const;
   [[nodiscard]] int rank() const { return rank_; }
   // The matrix's row for each row of L.
   [[nodiscard]] const std::vector<int>& order() const { return order_; }

@@ -119,6 +119,7 @@ TermPointer random_walk(int order, std::span<const double> given, double period)
   WeightedSum sum = walk_structure(walk, basis);
   sum.layout.effects = product(interpolation_design(times, walk.knots, walk.period), basis);
   constrain_walk(sum.layout, times, order == 2 && period == 0, unit);
+  sum.sums_to_zero = true;
   const double scale = scale_to_unit_variance(sum, std::vector(times.size(), 0)).front();
   Parameter& sd = sum.layout.parameters[0];
   if (const double rough = rough_start(walk, scale); rough > sd.initial)

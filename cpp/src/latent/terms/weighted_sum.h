@@ -21,6 +21,12 @@ struct Entry {
   double value;
 };
 
+// One of the independent terms that a product adds up: see product_parts.h.
+struct ProductPart {
+  TermPointer term;
+  std::string linear_in;  // the names of the factors whose lines it has in place of their curves
+};
+
 // A term without a mean whose precision is sum(w_k Q_k): fixed pieces Q_k, with weights that depend
 // on the parameters. Every built-in term but gmrf is one, and its first parameter is its sd.
 struct WeightedSum {
@@ -38,6 +44,9 @@ struct WeightedSum {
   // determinant. A result that is not finite rejects the parameters.
   std::function<Dual(std::span<const Dual> parameters, std::span<Dual> weights)> weigh;
   int scratch = 0;
+
+  bool sums_to_zero = false;       // it leaves its level, or that of a part of it, to the model
+  std::vector<ProductPart> parts;  // empty unless there are several
 
   // Both may be empty.
   std::function<std::unique_ptr<LinearExtension>(const NewLevels&)> extend;

@@ -1,6 +1,7 @@
 """How a term, as the user specifies it, meets a table."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ class TermSpec(ABC):
     """A term before it has seen data. It is immutable, pickles, and may serve many models."""
 
     @abstractmethod
-    def sources(self) -> list[tuple[Source, str]]:
+    def sources(self, table: Table) -> list[tuple[Source, str]]:
         """List the columns and arrays that it reads, each with its argument's name."""
 
     @abstractmethod
@@ -30,6 +31,8 @@ class BoundTerm(ABC):
     kind: str = "slopes"  # or the function that made it: "rw1", "gmrf"
     mesh: Mesh | None = None  # of a field, or of a factor that is one
     time_level: int | None = None  # the part of the labels that is a time, if any
+    covariates: Sequence[str] = ()  # the name of what multiplies each component, if anything does
+    lines: Sequence[str] | None = None  # see `Term`
 
     @abstractmethod
     def new_design(self, table: Table) -> tuple[_core.SparseMatrix, "_core.NewLevels"]:

@@ -26,6 +26,7 @@ class Field(Structure):
     x: Source
     y: Source
     mesh: Mesh | None
+    extent: float | None = None  # what the default prior of the range refers to
     kind = "matern"
 
     def sources(self) -> list[Source]:
@@ -39,7 +40,7 @@ class Field(Structure):
             return _design(mesh, self._sites(rows), rows), _core.NewLevels()
 
         design = _design(mesh, sites, reader)
-        term = _core.matern(mesh._core, sites, ORDERING)
+        term = _core.matern(mesh._core, sites, ORDERING, self.extent)
         labels = pd.RangeIndex(len(mesh.vertices), name="vertex")
         return Built(term, labels, new_rows, replace(self, mesh=mesh), mesh), design
 

@@ -62,7 +62,7 @@ def known(
     Args:
         g: A column or array of labels of the matrix's rows.
         precision: The inverse of that matrix, dense or sparse and positive definite.
-        covariance: Or the matrix itself, which may be singular.
+        covariance: Or the matrix itself, which may be singular and rounded.
         labels: One for each row; by default a DataFrame's index, or else 0..n-1.
         name, by, replicate: As for `iid`.
     """

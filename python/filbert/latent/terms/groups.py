@@ -11,6 +11,7 @@ from filbert._labels import Codes
 from filbert._sparse import from_rows
 from filbert._state import storable
 from filbert._table import Source
+from filbert.latent.terms.multiplier import as_written
 from filbert.latent.terms.sources import Reader, private
 from filbert.latent.terms.term import Built, NewRows, Structure, Term, label_pairs, make_term
 
@@ -40,7 +41,9 @@ class Groups(Structure):
 
         term = _core.slopes(len(levels), components, self.correlated)
         labels = label_pairs(levels, pd.Index(components)) if self.covariates else levels
-        return Built(term, labels, new_rows, self), self._design(reader, factor.codes, len(levels))
+        written = [as_written(name, reader.table) for name in components] if self.covariates else []
+        built = Built(term, labels, new_rows, self, covariates=written)
+        return built, self._design(reader, factor.codes, len(levels))
 
     def _design(self, reader: Reader, codes: Codes, levels: int) -> _core.SparseMatrix:
         design = _core.level_design(codes, levels)
@@ -58,7 +61,9 @@ def iid(g: Source, *, name: str | None = None, by: Source = None, replicate: Sou
     Args:
         g: A column, an array, or a list of columns whose combinations are the groups.
         name: What the term's parameters and effects are called; by default its column.
-        by: A covariate that multiplies the effect.
+        by: A covariate that multiplies the effect: a column, an array, or an expression such as
+            "center(t)". A term that sums to zero then has the coefficient `<name>.average` too,
+            unless the formula has that covariate.
         replicate: Labels of independent copies that share the term's parameters.
     """
     g = private(g, "g")

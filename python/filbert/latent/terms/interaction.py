@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 
 from filbert import _core
+from filbert._run import flag
 from filbert._state import storable
 from filbert._table import Source
 from filbert.errors import InputError
+from filbert.latent.terms.multiplier import product_name
 from filbert.latent.terms.sources import Reader
 from filbert.latent.terms.term import Built, NewRows, Structure, Term, label_pairs, make_term
 
@@ -17,14 +19,18 @@ class Interaction(Structure):
 
     first: Term
     second: Term
+    slopes: bool
     kind = "kron"
 
     def sources(self) -> list[Source]:
-        return [source for term in (self.first, self.second) for source, _ in term.sources()]
+        return []
+
+    def factors(self) -> list[Term]:
+        return [self.first, self.second]
 
     def build(self, reader: Reader) -> tuple[Built, _core.SparseMatrix]:
-        first, outer = self.first.bind(reader.table)
-        second, inner = self.second.bind(reader.table)
+        first, outer = self.first.bind(reader.table, as_factor=True)
+        second, inner = self.second.bind(reader.table, as_factor=True)
 
         def new_rows(rows: Reader) -> NewRows:
             outer, down = first.new_design(rows.table)
@@ -33,18 +39,25 @@ class Interaction(Structure):
 
         same = first.name == second.name
         names = ("first", "second") if same else (first.name, second.name)
-        term = _core.kron(first.term, second.term, names)
+        term = _core.kron(first.term, second.term, names, self.slopes)
         labels = label_pairs(first.labels, second.labels)
-        stored = Interaction(first.stored(), second.stored())
+        stored = Interaction(first.stored(), second.stored(), self.slopes)
         time = first.time_level
         if second.time_level is not None:
             time = first.labels.nlevels + second.time_level
-        built = Built(term, labels, new_rows, stored, first.mesh or second.mesh, time)
+        by = product_name([*first.covariates, *second.covariates])
+        built = Built(term, labels, new_rows, stored, first.mesh or second.mesh, time, by)
         return built, _core.row_kronecker(outer, inner)
 
 
 def kron(
-    a: Term, b: Term, *, name: str | None = None, by: Source = None, replicate: Source = None
+    a: Term,
+    b: Term,
+    *,
+    slopes: bool = True,
+    name: str | None = None,
+    by: Source = None,
+    replicate: Source = None,
 ) -> Term:
     """The separable interaction of two terms, such as space by time.
 
@@ -53,6 +66,9 @@ def kron(
 
     Args:
         a, b: Any terms but `bym2` and `gmrf`.
+        slopes: Whether the straight line of an `rw2` varies along the other factor too, with the
+            parameter `slope.sd`. Two `rw2` have one such for each, and the coefficient
+            `<name>.slope` for the product of their lines. Give False if another term has them.
         name: By default "a:b".
         by, replicate: As for `iid`.
     """
@@ -66,5 +82,7 @@ def kron(
     copies = [source for source in (a.replicate, b.replicate, replicate) if source is not None]
     if len(copies) > 1:
         raise InputError("Give replicate= once, to fb.kron itself. It may list several columns.")
-    structure = Interaction(replace(a, replicate=None), replace(b, replicate=None))
+    structure = Interaction(
+        replace(a, replicate=None), replace(b, replicate=None), flag(slopes, "slopes")
+    )
     return make_term(structure, f"{a.name}:{b.name}", name, by, next(iter(copies), None))

@@ -3,14 +3,14 @@
 import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from filbert import _core
-from filbert._column import Floats, as_labels
-from filbert._labels import Factor, listing
+from filbert._column import Column, Floats, Mask, as_labels
+from filbert._labels import Codes, Factor, listing
 from filbert._run import whole_number
 from filbert._sparse import from_scipy, to_scipy
 from filbert._state import storable
@@ -22,6 +22,8 @@ from filbert.latent.terms.term import Built, NewRows, Structure, Term, make_term
 
 MOST_KNOTS = 1_000_000
 
+Extrapolation = Literal["extend", "clip", "raise"]
+
 
 class _Axis:
     """The distinct times that have effects, in order, and how rows reach them."""
@@ -30,7 +32,7 @@ class _Axis:
         self, labels: pd.Index, what: str, measure: Callable[[pd.Index, str], Floats], period: float
     ) -> None:
         times = measure(labels, what)
-        self._measure, self._period, self._origin = measure, period, float(times.min())
+        self._period, self._origin = period, float(times.min())
         # In a cycle, the earliest time of each phase gives it its label.
         by_time = np.argsort(times)
         self._keys, first = np.unique(self._key(times[by_time]), return_index=True)
@@ -45,27 +47,29 @@ class _Axis:
             return times
         return np.rint((times - self._origin) / self._period * 1e10) % 1e10
 
-    def match(self, factor: Factor) -> NewRows:
-        """Give each row the effect of its own time, which may be a new one."""
-        times = self._measure(factor.labels, factor.what)
+    def match(self, times: Floats, codes: Codes) -> NewRows:
+        """Give each row, by its code, the effect of its own time, which may be a new one."""
         places = pd.Index(self._keys).get_indexer(pd.Index(self._key(times)))
         new = places < 0
         added, order = np.unique(self._wrap(times[new]), return_inverse=True)
         places[new] = len(self.times) + order
-        design = _core.level_design(places[factor.codes], len(self.times) + len(added))
+        design = _core.level_design(places[codes], len(self.times) + len(added))
         return design, _core.NewLevels(len(added), added)
 
     def beyond(self, times: Floats) -> Any:
         """Mark the times that do not lie between two others."""
         return ((times < self.times[0]) | (times > self.times[-1])) & (not self._period)
 
-    def interpolate(self, factor: Factor) -> NewRows:
+    def clip(self, times: Floats) -> Floats:
+        """Move the times beyond the ends to those ends."""
+        return times if self._period else np.clip(times, self.times[0], self.times[-1])
+
+    def interpolate(self, times: Floats, codes: Codes) -> NewRows:
         """Interpolate between the times. Only those beyond the ends are new."""
-        times = self._measure(factor.labels, factor.what)
         added = np.unique(times[self.beyond(times)])
         knots = np.concatenate([self.times, added])
         design = to_scipy(_core.interpolation_design(times, np.sort(knots), self._period))
-        design = design[:, knots.argsort().argsort()][factor.codes]
+        design = design[:, knots.argsort().argsort()][codes]
         return from_scipy(design), _core.NewLevels(len(added), added)
 
 
@@ -79,6 +83,7 @@ class Series(Structure):
     period: float = 0.0
     knots: int | pd.Index | None = None
     step: float | None = None
+    extrapolation: Extrapolation = "extend"
 
     def sources(self) -> list[Source]:
         return [self.time]
@@ -93,7 +98,8 @@ class Series(Structure):
         else:
             axis = _Axis(self._knot_labels(factor), "knots", measure, self.period)
             reach = axis.interpolate
-            if len(outside := factor.labels[axis.beyond(measure(factor.labels, factor.what))]):
+            outside = factor.labels[axis.beyond(measure(factor.labels, factor.what))]
+            if len(outside) and self.extrapolation != "clip":
                 raise InputError(f"{factor.what} has {listing(outside)}, outside the knots.")
         least = 3 if self.kind == "rw2" else 2
         if len(axis.times) < least:
@@ -105,9 +111,18 @@ class Series(Structure):
             term = _core.ar1(axis.times)
         else:
             term = _core.random_walk(least - 1, axis.times, self.period)
+
+        def design(given: Factor, rows: Reader) -> NewRows:
+            times = measure(given.labels, given.what)
+            if self.extrapolation == "raise":
+                _refuse_beyond(axis, axis.beyond(times)[given.codes], given.what, rows)
+            return reach(axis.clip(times) if self.extrapolation == "clip" else times, given.codes)
+
+        def new_rows(rows: Reader) -> NewRows:
+            return design(rows.factor(self.time), rows)
+
         labels = axis.labels.rename(factor.labels.name)
-        built = Built(term, labels, lambda rows: reach(rows.factor(self.time)), self, time_level=0)
-        return built, reach(factor)[0]
+        return Built(term, labels, new_rows, self, time_level=0), design(factor, reader)[0]
 
     def _knot_labels(self, factor: Factor) -> pd.Index:
         if isinstance(self.knots, pd.Index):
@@ -123,14 +138,26 @@ class Series(Structure):
         return pd.Index((spaced or np.linspace)(first, last, self.knots))
 
 
-def _walk(kind: str, t: Source, cyclic: Any, knots: Any) -> Series:
+def _refuse_beyond(axis: _Axis, beyond: Mask, what: str, rows: Reader) -> None:
+    ends = " to ".join(listing([label]) for label in axis.labels[[0, -1]])
+    Column(what, beyond, index=rows.table.index).refuse(
+        beyond,
+        f"is outside the range of the term {rows.name!r}, {ends},",
+        "Give the term extrapolation='extend' or 'clip' to allow that.",
+    )
+
+
+def _walk(kind: str, t: Source, cyclic: Any, knots: Any, extrapolation: Extrapolation) -> Series:
+    if not isinstance(extrapolation, str) or extrapolation not in get_args(Extrapolation):
+        choices = listing(get_args(Extrapolation))
+        raise InputError(f"extrapolation must be one of {choices}, not {extrapolation!r}.")
     none = cyclic is None or cyclic is False
     period = 0.0 if none else as_length(cyclic, "cyclic, the length of the cycle,")
     if isinstance(knots, numbers.Number):
         knots = whole_number(knots, "knots", 2, MOST_KNOTS)
     elif knots is not None and not len(knots := as_labels(knots, "knots")):
         raise InputError("knots is empty.")
-    return Series(kind, private(t, "t"), period, knots)
+    return Series(kind, private(t, "t"), period, knots, extrapolation=extrapolation)
 
 
 def rw1(
@@ -138,6 +165,7 @@ def rw1(
     *,
     cyclic: Any = None,
     knots: Any = None,
+    extrapolation: Extrapolation = "extend",
     name: str | None = None,
     by: Source = None,
     replicate: Source = None,
@@ -151,9 +179,11 @@ def rw1(
         cyclic: The period after which the walk repeats; for dates, in days or as a duration.
         knots: A number of equally spaced knots, or the knots themselves. They carry the effects,
             and each row is shared between the two nearest.
+        extrapolation: What a prediction beyond the ends gets. "extend" forecasts the walk, "clip"
+            gives it the effect at the nearer end, and "raise" refuses it.
         name, by, replicate: As for `iid`.
     """
-    structure = _walk("rw1", t, cyclic, knots)
+    structure = _walk("rw1", t, cyclic, knots, extrapolation)
     return make_term(structure, structure.time, name, by, replicate)
 
 
@@ -162,6 +192,7 @@ def rw2(
     *,
     cyclic: Any = None,
     knots: Any = None,
+    extrapolation: Extrapolation = "extend",
     name: str | None = None,
     by: Source = None,
     replicate: Source = None,
@@ -170,7 +201,7 @@ def rw2(
 
     Unless it is cyclic, its straight line is the coefficient `<name>.slope` and part of its effect.
     """
-    structure = _walk("rw2", t, cyclic, knots)
+    structure = _walk("rw2", t, cyclic, knots, extrapolation)
     return make_term(structure, structure.time, name, by, replicate)
 
 

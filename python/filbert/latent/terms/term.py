@@ -1,7 +1,7 @@
 """What every term shares: its name, `by` and `replicate`, around a structure of its own."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from filbert._state import storable
 from filbert._table import Source, Table
 from filbert.errors import InputError
 from filbert.latent.terms.base import BoundTerm, TermSpec
+from filbert.latent.terms.multiplier import Multiplier, product_name
 from filbert.latent.terms.sources import Reader, name_of, parts, private
 from filbert.mesh import Mesh
 
@@ -30,6 +31,7 @@ class Built:
     stored: "Structure"  # builds the same effects, and holds no code
     mesh: Mesh | None = None
     time_level: int | None = None
+    covariates: Sequence[str] = ()
 
 
 class Structure(ABC):
@@ -40,6 +42,10 @@ class Structure(ABC):
     @abstractmethod
     def sources(self) -> list[Source]:
         """List the columns and arrays that it reads."""
+
+    def factors(self) -> Sequence["Term"]:
+        """List the terms that it is made of, which have sources of their own."""
+        return ()
 
     @abstractmethod
     def build(self, reader: Reader) -> tuple[Built, _core.SparseMatrix]:
@@ -86,18 +92,22 @@ class Term(TermSpec):
     name: str
     by: Source = None
     replicate: Source = None
+    # The lines that are coefficients, such as "slope". By default, those that no others span.
+    lines: Sequence[str] | None = None
 
     def __repr__(self) -> str:
         return f"<{self.structure.kind} term {self.name!r}>"
 
-    def sources(self) -> list[tuple[Source, str]]:
+    def sources(self, table: Table) -> list[tuple[Source, str]]:
         """List the columns and arrays that it reads, each with a name for messages."""
-        given = [*self.structure.sources(), self.by, self.replicate]
+        by = [] if self.by is None else Multiplier(self.by, Reader(table, self.name)).sources
+        given = [*self.structure.sources(), *by, self.replicate]
         found = (part for source in given if source is not None for part in parts(source))
-        return [(source, f"The term {self.name!r}") for source in found]
+        inner = (source for factor in self.structure.factors() for source in factor.sources(table))
+        return [*((source, f"The term {self.name!r}") for source in found), *inner]
 
-    def bind(self, table: Table) -> tuple["Bound", _core.SparseMatrix]:
-        """Return the term for this table, and its design."""
+    def bind(self, table: Table, *, as_factor: bool = False) -> tuple["Bound", _core.SparseMatrix]:
+        """Return the term for this table, and its design. A factor leaves its average to `kron`."""
         reader = Reader(table, self.name)
         built, design = self.structure.build(reader)
         copies = None
@@ -105,12 +115,14 @@ class Term(TermSpec):
             factor = reader.factor(self.replicate, "replicate")
             copies = factor.labels
             design = _core.row_kronecker(_core.level_design(factor.codes, len(copies)), design)
-        return Bound(self, built, copies), self._scaled(design, reader)
+        by = None if self.by is None else Multiplier(self.by, reader)
+        return Bound(self, built, copies, by, as_factor), _scaled(design, by, reader)
 
-    def _scaled(self, design: _core.SparseMatrix, reader: Reader) -> _core.SparseMatrix:
-        if self.by is None:
-            return design
-        return _core.scale_rows(design, reader.numbers(self.by, "by"))
+
+def _scaled(
+    design: _core.SparseMatrix, by: Multiplier | None, reader: Reader
+) -> _core.SparseMatrix:
+    return design if by is None else _core.scale_rows(design, by.values(reader))
 
 
 def make_term(
@@ -128,14 +140,26 @@ def make_term(
 class Bound(BoundTerm):
     """A term with its levels. With `replicate`, the copy is the last part of each label."""
 
-    def __init__(self, spec: Term, built: Built, copies: pd.Index | None) -> None:
+    def __init__(
+        self,
+        spec: Term,
+        built: Built,
+        copies: pd.Index | None,
+        by: Multiplier | None,
+        as_factor: bool,
+    ) -> None:
         self.name, self.term, self.labels = spec.name, built.term, built.labels
         self.kind, self.mesh, self.time_level = spec.structure.kind, built.mesh, built.time_level
-        self._spec, self._built, self._copies = spec, built, copies
+        self._spec, self._built, self._copies, self._by = spec, built, copies, by
+        self.lines = spec.lines
+        self.covariates = product_name([*built.covariates, by.name]) if by else built.covariates
         if copies is not None:
             self.term = _core.replicate(built.term, list(map(str, copies)))
             pairs = label_pairs(copies, built.labels)
             self.labels = pairs.reorder_levels(list(np.roll(range(pairs.nlevels), -copies.nlevels)))
+        # The copies share one average, as without a covariate they share the intercept.
+        if self.covariates and not as_factor and _core.sums_to_zero(built.term):
+            self.term = _core.with_average(self.term)
 
     def new_design(self, table: Table) -> NewRows:
         """Return new rows by the effects of the term extended to the levels that they add."""
@@ -144,7 +168,7 @@ class Bound(BoundTerm):
         if self._copies is not None:
             factor = reader.factor(self._spec.replicate, "replicate")
             codes, added = factor.extend(self._copies)
-            if len(added) and self.term.line_count:
+            if len(added) and self._built.term.line_count:
                 raise InputError(
                     f"{factor.what} has {listing(added)}, which the fit did not. Each copy of "
                     f"{self.name!r} has a coefficient for its slope, so a new one has no forecast."
@@ -152,7 +176,7 @@ class Bound(BoundTerm):
             copies = _core.level_design(codes, len(self._copies) + len(added))
             design = _core.row_kronecker(copies, design)
             levels = _core.NewLevels(factors=[_core.NewLevels(len(added)), levels])
-        return self._spec._scaled(design, reader), levels
+        return _scaled(design, self._by, reader), levels
 
     def stored(self) -> Term:
         """Return a specification, without code, that binds to the same effects."""
