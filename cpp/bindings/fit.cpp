@@ -88,13 +88,15 @@ void bind_fit_options(py::module_& module) {
               Field("chains", &O::chains), Field("warmup", &O::warmup), Field("exact", &O::exact),
               Field("target_accept", &O::target_accept), Field("max_depth", &O::max_depth),
               Field("step_size", &O::step_size), Field("latent_bytes", &O::latent_bytes),
-              Field("reml", &O::reml), Field("newton", &O::newton));
+              Field("reml", &O::reml), Field("intervals", &O::intervals),
+              Field("newton", &O::newton));
 }
 
 void bind_fit_records(py::module_& module) {
   bind_record(module, "Draws", Field("chains", &Draws::chains), Field("count", &Draws::count),
               Field("thinning", &Draws::thinning), Field("coefficients", &Draws::coefficients),
-              Field("parameters", &Draws::parameters), Field("latent", &Draws::latent))
+              Field("parameters", &Draws::parameters), Field("latent", &Draws::latent),
+              Field("undetermined", &Draws::undetermined))
       .def_property_readonly("kept", &Draws::kept);
   bind_record(module, "Pilot", Field("mode", &Pilot::mode), Field("covariance", &Pilot::covariance),
               Field("inverse_metric", &Pilot::inverse_metric),
@@ -110,11 +112,15 @@ void bind_fit_records(py::module_& module) {
   using A = Approximation;
   bind_record(module, "Approximation", Field("points", &A::points), Field("weights", &A::weights),
               Field("samples", &A::samples), Field("coefficients", &A::coefficients),
-              Field("parameters", &A::parameters), Field("latent", &A::latent));
+              Field("parameters", &A::parameters), Field("latent", &A::latent),
+              Field("undetermined", &A::undetermined));
+  bind_record(module, "Peak", Field("anchor", &Peak::anchor), Field("point", &Peak::point),
+              Field("curvature", &Peak::curvature), Field("height", &Peak::height),
+              Field("lacks_intervals", &Peak::lacks_intervals));
   using S = SmallSample;
   bind_record(module, "SmallSample", Field("covariance", &S::covariance),
               Field("covariance_slopes", &S::covariance_slopes),
-              Field("theta_covariance", &S::theta_covariance));
+              Field("theta_covariance", &S::theta_covariance), Field("step", &S::step));
   bind_record(module, "Fit", Field("method", &Fit::method), Field("exact", &Fit::exact),
               Field("reml", &Fit::reml), Field("names", &Fit::names),
               Field("summary", &Fit::summary), Field("covariance", &Fit::covariance),
@@ -125,7 +131,7 @@ void bind_fit_records(py::module_& module) {
               Field("bic", &Fit::bic), Field("draws", &Fit::draws), Field("stats", &Fit::stats),
               Field("effect_marginals", &Fit::effect_marginals),
               Field("approximation", &Fit::approximation),
-              Field("small_sample", &Fit::small_sample))
+              Field("small_sample", &Fit::small_sample), Field("peak", &Fit::peak))
       .def_property_readonly("converged", &Fit::converged);
 }
 

@@ -41,6 +41,7 @@ struct FitOptions {
   std::int64_t latent_bytes = 1LL << 30U;  // latent draws are thinned to fit
 
   bool reml = false;
+  bool intervals = true;  // for kMl: false leaves those of the hyperparameters to with_intervals
 };
 
 // Joint draws. Draw k of the latent vector goes with draw k * thinning of everything else.
@@ -51,6 +52,7 @@ struct Draws {
   std::vector<double> coefficients;  // chain, draw, Design::coefficient_names()
   std::vector<double> parameters;    // chain, draw, Design::parameter_names()
   std::vector<double> latent;        // chain, kept draw, each term's u in turn
+  std::vector<double> undetermined;  // as in the fit's Approximation
 
   [[nodiscard]] int kept() const { return (count + thinning - 1) / thinning; }
 };
@@ -92,6 +94,18 @@ struct Approximation {
   std::vector<double> coefficients;  // their estimates
   std::vector<double> parameters;    // Design::parameter_names(), at the mode
   std::vector<double> latent;        // the posterior mean, or for kMl the conditional mode
+  // For kMl, which holds aliased coefficients at 0: direction, coefficient. The data say nothing
+  // along these, so only a contrast that is orthogonal to all of them has an estimate.
+  std::vector<double> undetermined;
+};
+
+// For kMl: the maximum in the search's own coordinates, from which intervals and draws start.
+struct Peak {
+  std::vector<double> anchor;  // what defines the coordinates
+  std::vector<double> point;
+  std::vector<double> curvature;
+  double height = 0;
+  bool lacks_intervals = false;  // the hyperparameters' limits are still NaN
 };
 
 // For kMl: the restricted likelihood's view of the coefficients, which tests and intervals use.
@@ -99,6 +113,7 @@ struct SmallSample {
   std::vector<double> covariance;
   std::vector<double> covariance_slopes;  // theta, coefficient, coefficient
   std::vector<double> theta_covariance;
+  std::vector<double> step;  // in theta, to where variances at 0 would go if they could; or empty
 };
 
 struct Fit {
@@ -125,6 +140,7 @@ struct Fit {
   EffectMarginals effect_marginals;  // empty if `draws` holds every latent draw
   Approximation approximation;
   SmallSample small_sample;
+  Peak peak;
 
   // No finding is serious.
   [[nodiscard]] bool converged() const;
@@ -133,11 +149,14 @@ struct Fit {
 // Throws FitError if no fit can be made.
 Fit fit(const Model& model, const FitOptions& options = {});
 
+// Adds the profile intervals of the hyperparameters to a fit by kMl that was made without them.
+Fit with_intervals(const Model& model, Fit fit, const FitOptions& options = {});
+
 // A summary for each effect of one term, by its position in ModelSpec::terms.
 std::vector<Summary> summarise_effects(const Design& design, const Fit& fit, int term,
                                        const RunOptions& run = {});
 
-// The summary of dot(weights, coefficients).
+// The summary of dot(weights, coefficients). Throws InputError if that is undetermined.
 Summary contrast(const Fit& fit, std::span<const double> weights);
 
 // One chain of independent joint draws from a fit by kNested, kMode or kMl: `options.draws` of

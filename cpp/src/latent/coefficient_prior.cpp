@@ -107,7 +107,8 @@ CoefficientPrior::CoefficientPrior(const Design::Structure& structure, const Obs
   for (int j = 0; j < fixed.size(); ++j) {
     const int index = fixed.working_index(j);
     if (!basis.dependent[index]) continue;
-    aliased.push_back(coefficients_along(structure, basis.transform.col(index)));
+    aliased.push_back(
+        coefficients_along(structure, flat_directions.emplace_back(basis.transform.col(index))));
     const Matrix row = fixed.magnitude(j) * fixed.transform().row(j);
     add_inner_products(1, row, row, precision);
   }

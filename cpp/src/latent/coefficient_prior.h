@@ -25,6 +25,7 @@ struct CoefficientPrior {
   double log_determinant = 0;
   // Groups of coefficients whose columns are linearly dependent over the observed rows.
   std::vector<std::vector<int>> aliased;
+  std::vector<Vector> flat_directions;  // for each group, in the working coefficients
 };
 
 // The coefficients that take a visible part in a direction of the working ones.

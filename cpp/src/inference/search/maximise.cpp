@@ -16,6 +16,10 @@ constexpr int kMostBacktracks = 25;
 constexpr double kFlat = 1e-3;
 // The rounding that a stiff precision, such as a long smooth curve's, can leave in a value.
 constexpr double kValueNoise = 1e-4;
+// A central difference is best at a few times the cube root of the noise, but no wider than this
+// many standard deviations.
+constexpr double kProbePerNoise = 3;
+constexpr double kWidestProbe = 0.3;
 
 class Search {
  public:
@@ -104,8 +108,9 @@ class Search {
       evaluate_trial(step);
       const double rise = trial_.value - at_.value;
       // Where rounding hides the rise in the values, the slopes still show it.
-      const bool hidden = std::abs(rise) <= std::max(100 * rounding(), kValueNoise) &&
-                          std::abs(step.dot(trial_.gradient)) < 0.9 * slope;
+      const bool hidden =
+          std::abs(rise) <= std::max({100 * rounding(), kValueNoise, options_.noise}) &&
+          std::abs(step.dot(trial_.gradient)) < 0.9 * slope;
       if (rise > 1e-4 * std::abs(slope) + rounding() || hidden) {
         accept_trial();
         return true;
@@ -128,6 +133,19 @@ class Search {
     add_combinations(-1 / guessed, expected, Matrix(expected.transpose()), at_.curvature);
   }
 
+  bool measure_centrally(int axis, Matrix& measured) {
+    const double step = std::min(kProbePerNoise * std::cbrt(options_.noise), kWidestProbe) *
+                        std::min(1 / std::sqrt(at_.curvature(axis, axis)), options_.reach[axis]);
+    measured.col(axis).setZero();
+    for (const double signed_step : {-step, step}) {
+      evaluate_trial(signed_step * Vector::Unit(at_.point.size(), axis));
+      if (!std::isfinite(trial_.value)) return false;
+      measured.col(axis) -= trial_.gradient / (2 * signed_step);
+      if (options_.observe) options_.observe(axis, signed_step);
+    }
+    return true;
+  }
+
   // Returns a direction in which the objective curves upward, or nothing.
   Vector measure_curvature() {
     return_to_best();
@@ -135,6 +153,7 @@ class Search {
     const Eigen::Index size = at_.point.size();
     Matrix measured = at_.curvature;
     for (int axis = 0; axis < size; ++axis) {
+      if (options_.noise > 0 && measure_centrally(axis, measured)) continue;
       double step = options_.probe *
                     std::min(1 / std::sqrt(at_.curvature(axis, axis)), 0.1 * options_.reach[axis]);
       for (int side = 0; side < 2; ++side, step = -step) {

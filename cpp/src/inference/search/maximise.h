@@ -24,6 +24,9 @@ struct SearchOptions {
   double tolerance = 1e-3;  // on the distance to the maximum, in standard deviations
   Vector reach;             // the longest step along each axis
   double probe = 3e-3;      // the step for differencing the gradient, in standard deviations
+  // The rounding error in the values and slopes, where it is known to be large. Differences are
+  // then wide and central.
+  double noise = 0;
 
   // Called while the curvature is measured, just after an evaluation: first at the maximum, with
   // axis -1, and then a step along each axis. So others can take differences at no cost.

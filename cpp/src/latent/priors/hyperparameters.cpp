@@ -168,6 +168,8 @@ std::vector<double> Hyperparameters::initial() const {
   return theta;
 }
 
+const Rebasing& Hyperparameters::rebasing() const { return plan_->rebasing; }
+
 bool Hyperparameters::rebased(int parameter) const {
   return std::ranges::any_of(plan_->rebasing.to_user, [&](const CovarianceMap& map) {
     const Eigen::Index size = map.transform.rows();

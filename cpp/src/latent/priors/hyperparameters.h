@@ -43,6 +43,7 @@ class Hyperparameters {
   [[nodiscard]] std::vector<double> initial() const;
   // Whether theta and the prior of this one of all() are in another basis than the user's.
   [[nodiscard]] bool rebased(int parameter) const;
+  [[nodiscard]] const Rebasing& rebasing() const;
 
   // Writes the values of all(), as they are reported or as the terms and the family take them.
   // False if one has rounded to its bound or is not finite.
