@@ -61,6 +61,21 @@ bool Job::heavy() const {
   return problem.structure.gaussian->symbolic.flops() > 1e8 || problem.structure.rows() > 200'000;
 }
 
+int Job::affordable_evaluations() const {
+  const Design::Structure& structure = problem.structure;
+  // In units of a tenth of a microsecond. Hyperparameters cost a pass over their term's pieces.
+  constexpr double kOverhead = 50;
+  const double hypers = problem.hyper.size();
+  return static_cast<int>(1e6 /
+                          (kOverhead + hypers * hypers + structure.rows() + 2 * structure.size() +
+                           structure.gaussian->symbolic.flops() / 100));
+}
+
+void Job::note(std::string message, bool serious) {
+  if (std::ranges::count(fit.findings, message, &Finding::message) == 0)
+    fit.findings.push_back({std::move(message), serious});
+}
+
 std::vector<double> Job::parameters_at(const Vector& theta) const {
   std::vector<double> values(problem.hyper.all().size());
   problem.hyper.constrain(as_span(theta), values);

@@ -10,11 +10,14 @@ namespace filbert {
 struct Job {
   Job(const Model& model, const FitOptions& options);
 
-  // Whether one evaluation is large enough to share among threads, and to be sparing with.
+  // Whether one evaluation is large enough to share among threads.
   [[nodiscard]] bool heavy() const;
-  void note(std::string message, bool serious = true) {
-    fit.findings.push_back({std::move(message), serious});
-  }
+  // How many evaluations take about a tenth of a second.
+  [[nodiscard]] int affordable_evaluations() const;
+  // Adds a finding, unless the fit has it already.
+  void note(std::string message, bool serious = true);
+  // Adds to the search's report.
+  void report(std::string choice) { fit.search.choices.push_back(std::move(choice)); }
   // The natural values of all parameters.
   [[nodiscard]] std::vector<double> parameters_at(const Vector& theta) const;
 

@@ -78,7 +78,8 @@ bool ModeFinder::refactorize(Border factored) {
   return has_factor_;
 }
 
-// One weighted least-squares step from the eta that fits each row on its own.
+// One weighted least-squares step from the given eta, or from the one that fits each row on its
+// own.
 bool ModeFinder::cold_start(Border moving, Border factored) {
   const Design::Structure& structure = problem_.structure;
   const Observed& observed = problem_.observed;
@@ -91,8 +92,11 @@ bool ModeFinder::cold_start(Border moving, Border factored) {
   if (problem_.family().traits().quadratic) return plain_is_finite;
 
   Vector& target = trial_.eta;
-  for (int row = 0; row < structure.rows(); ++row)
-    target[row] = problem_.family().start(observed.values[row], observed.trials[row]);
+  const bool given = start_rows_.size() > 0;
+  for (int row = 0; row < structure.rows(); ++row) {
+    target[row] = given ? start_rows_[row]
+                        : problem_.family().start(observed.values[row], observed.trials[row]);
+  }
   likelihood.kernel(as_span(target), prior.family_parameters(),
                     {{}, as_span(trial_.first), as_span(trial_.second), {}});
   if (!problem_.family().traits().concave)
@@ -105,7 +109,8 @@ bool ModeFinder::cold_start(Border moving, Border factored) {
   trial_.x -= pull_;
   hessian.gaussian().solve(as_span(trial_.x), moving);
   trial_.x += point_.x;
-  if (!evaluate(trial_) || (plain_is_finite && trial_.value < point_.value)) return plain_is_finite;
+  if (!evaluate(trial_) || (!given && plain_is_finite && trial_.value < point_.value))
+    return plain_is_finite;
   std::swap(point_, trial_);
   return true;
 }
@@ -171,8 +176,10 @@ bool ModeFinder::iterate(Border moving, Border factored) {
 
 bool ModeFinder::find(Border moving, Border factored) {
   point_.x = start_;
-  const bool found = (warm_ && evaluate(point_) && iterate(moving, factored)) ||
-                     (cold_start(moving, factored) && iterate(moving, factored));
+  const bool found =
+      (warm_ && start_rows_.size() == 0 && evaluate(point_) && iterate(moving, factored)) ||
+      (cold_start(moving, factored) && iterate(moving, factored));
+  start_rows_.resize(0);
   if (found) start_from(point_.x);
   has_factor_ = found;
   return found;

@@ -32,6 +32,9 @@ class ModeFinder {
 
   // Where the next search starts. It is cold, from the data alone, until a mode has been found.
   void start_from(const Vector& x);
+  // Or the next one starts from the x that a weighted least-squares step finds for this eta.
+  void start_from_rows(const Vector& eta) { start_rows_ = eta; }
+  void set_tolerance(double tolerance) { options_.tolerance = tolerance; }
   void hold_coefficients(const Vector& working);
   void forget_factor() { has_factor_ = false; }
   [[nodiscard]] const JointPoint& point() const { return point_; }
@@ -55,6 +58,7 @@ class ModeFinder {
   double factor_cost_;  // in steps
 
   Vector start_;
+  Vector start_rows_;
   bool warm_ = false;
   bool has_factor_ = false;
   bool true_curvature_ = false;  // the factor is of H itself, not of its positive stand-in

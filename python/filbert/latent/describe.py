@@ -67,6 +67,8 @@ def fit_page(fit: "Fit") -> Page:
         title = "Restricted maximum likelihood"
     if fit.log_evidence is not None:
         facts["log evidence"] = f"{fit.log_evidence:.2f}"
+        if fit.log_evidence_error is not None:
+            facts["log evidence"] = f"{facts['log evidence']} (se {fit.log_evidence_error:.2f})"
     if fit.log_likelihood is not None:
         criteria = f"AIC {fit._result.aic:.1f}, BIC {fit._result.bic:.1f}"
         facts["log likelihood"] = f"{fit.log_likelihood:.2f} ({criteria})"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,29 +23,13 @@ from filbert.latent.loo import Loo, cross_validate
 from filbert.latent.options import Method, core_options
 from filbert.latent.prediction import Kind, Outputs
 from filbert.latent.saved_sizes import check_sizes
+from filbert.latent.search import Pilot, Search, pilot_of, search_of
 from filbert.latent.summaries import Contrasts, check_contrasts, contrast_weights, summary_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from filbert.latent.model import Model
-
-
-@dataclass(frozen=True)
-class Pilot:
-    """The search for the hyperparameters' mode, on the unconstrained scale of `Model.hyper_names`.
-
-    Attributes:
-        mode: Where it ended.
-        covariance: The inverse of the curvature there.
-        inverse_metric: The one that sampling ended with; otherwise `covariance`.
-        evaluations: How often it evaluated the Laplace approximation.
-    """
-
-    mode: Floats
-    covariance: Floats
-    inverse_metric: Floats
-    evaluations: int
 
 
 def _plain(value: Any) -> Any:
@@ -71,6 +54,7 @@ class Fit(Displayed):
         converged: Whether nothing was found that makes the fit untrustworthy.
         diagnostics: All that was found, in plain sentences.
         log_evidence: log p(y) for a Bayesian fit; otherwise None.
+        log_evidence_error: Its standard error, for "nested" and the default; otherwise None.
         log_likelihood: The maximum for "ml", restricted with `reml=True`; otherwise None.
         aic: Akaike's criterion for "ml"; otherwise None.
         bic: Schwarz's criterion for "ml"; otherwise None.
@@ -92,6 +76,7 @@ class Fit(Displayed):
         self.converged = result.converged
         self.diagnostics = [message for message, _ in result.findings]
         self.log_evidence = _if_known(result.log_evidence)
+        self.log_evidence_error = _if_known(result.log_evidence_error)
         self.log_likelihood = _if_known(result.log_likelihood)
         self.aic, self.bic = _if_known(result.aic), _if_known(result.bic)
         self._result, self._settings = result, settings
@@ -153,18 +138,20 @@ class Fit(Displayed):
 
     @property
     def sample_stats(self) -> Mapping[str, NDArray[Any]]:
-        """What each transition of "nuts" did, as arrays (chain, draw). Other fits have none."""
+        """What "nuts" did for each draw, as arrays (chain, draw). Other fits have none."""
         stats = self._result.stats if self.method == "nuts" else {}
         chains = self._result.draws.chains
         return NamedArrays("sample_stats", stats, lambda name: stats[name].reshape(chains, -1))
 
     @property
     def pilot(self) -> Pilot:
-        """The search for the mode of the hyperparameters."""
-        pilot = self._result.pilot
-        square = (len(pilot.mode),) * 2
-        matrices = (pilot.covariance.reshape(square), pilot.inverse_metric.reshape(square))
-        return Pilot(pilot.mode, *matrices, evaluations=pilot.evaluations)
+        """The heaviest mode of the hyperparameters, and the curvature there."""
+        return pilot_of(self._result)
+
+    @property
+    def search(self) -> Search:
+        """What the search did: its starts, the modes with their masses, and what it then chose."""
+        return search_of(self._result)
 
     def predict(
         self,

@@ -1,15 +1,16 @@
 #include "inference/exact/chain_pool.h"
 
 #include <cstdint>
+#include <utility>
 
 namespace filbert {
 
-ChainPool::ChainPool(Job& job) : job_(job) {
+ChainPool::ChainPool(Job& job, const Territory& territory, std::uint64_t first_stream) : job_(job) {
   const FitOptions& options = job.options;
   chains_.reserve(options.chains);
   for (int chain = 0; chain < options.chains; ++chain) {
-    chains_.emplace_back(job.problem, options, job.threads, Random(options.run.seed, chain),
-                         job.progress);
+    chains_.emplace_back(job.problem, territory, options, job.threads,
+                         Random(options.run.seed, first_stream + chain), job.progress);
   }
 }
 
@@ -29,8 +30,14 @@ void ChainPool::run(const Tuning& tuning, int length, bool learning, const Obser
     chain.learning = learning;
     chain.prepare(tuning);
     for (int draw = 0; draw < length; ++draw, job_.progress.advance()) {
-      NutsStats stats;
-      for (int count = 0; count < sweeps; ++count) stats = chain.sweep();
+      NutsStats stats = chain.sweep();
+      for (int count = 1; count < sweeps; ++count) {
+        const NutsStats before = std::exchange(stats, chain.sweep());
+        stats.n_steps += before.n_steps;
+        stats.diverging = stats.diverging || before.diverging;
+        stats.acceptance_rate =
+            (stats.acceptance_rate + count * before.acceptance_rate) / (count + 1);
+      }
       thetas_.col(index * length + draw) = chain.theta();
       observe(static_cast<int>(index), draw, stats);
     }

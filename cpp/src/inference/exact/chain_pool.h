@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
@@ -9,13 +10,14 @@
 
 namespace filbert {
 
-// The chains of one fit, which run side by side.
+// The chains of one mode, which run side by side.
 class ChainPool {
  public:
   // Called on a worker's thread after each draw.
   using Observer = std::function<void(int chain, int draw, const NutsStats&)>;
 
-  explicit ChainPool(Job& job);
+  // Its chains take the random streams from `first_stream` on.
+  ChainPool(Job& job, const Territory& territory, std::uint64_t first_stream);
 
   // A round of warm-up, in which the chains adapt their steps.
   void learn(const Tuning& tuning, int length);

@@ -7,10 +7,17 @@
 
 namespace filbert {
 
-// log p(y), by bridges between the posterior and the surrogate with standard normals, whose
-// normalising constant is known. `excess` is ExactChain::excess at each draw. Where it varies much,
-// the chains go on through powers of it to make the bridges shorter.
-double annealed_evidence(Job& job, std::span<ExactChain> chains, Surrogate& surrogate,
-                         std::vector<double> excess);
+struct Evidence {
+  double log_mass = 0;
+  double error = 0;  // its standard error
+};
+
+// The mass of the chains' target, by bridges down to the surrogate with standard normals, whose
+// mass is known. `excess` is ExactChain::excess at each draw, chain by chain. Where it varies much,
+// the chains go on through powers of it to make the bridges shorter, and are then put back. The
+// work is repeated with more of both until the error meets `goal`, or it has taken `patience` times
+// as many sweeps as there are draws.
+Evidence annealed_evidence(Job& job, std::span<ExactChain> chains, Tuning& tuning,
+                           std::span<const double> excess, double goal, double patience);
 
 }  // namespace filbert

@@ -18,6 +18,10 @@ constexpr int kMostNoiseSteps = 48;
 // The other sweeps take Hamiltonian steps, which can leave a tail where the weight is high.
 constexpr double kJointShare = 0.9;
 
+// Each costs a factorisation, so with more switches than this can serve, a sweep visits only some.
+constexpr double kSwitchesInSweep = 6;
+constexpr double kDivergence = 1000;  // an error in the energy, as in Stan
+
 constexpr std::size_t kMostChanges = 1000;
 constexpr double kNoiseAcceptance = 0.8;
 constexpr double kLocalAcceptance = 0.45;
@@ -39,15 +43,17 @@ void rotate(double angle, Vector& position, Vector& momentum) {
 
 }  // namespace
 
-ExactChain::ExactChain(const Problem& problem, const FitOptions& options, int threads,
-                       Random random, Progress& progress)
-    : options_(options),
+ExactChain::ExactChain(const Problem& problem, const Territory& territory,
+                       const FitOptions& options, int threads, Random random, Progress& progress)
+    : territory_(territory),
+      options_(options),
       random_(random),
       progress_(progress),
-      current_(std::make_unique<GuidedTarget>(problem, threads, progress)),
-      proposed_(std::make_unique<GuidedTarget>(problem, threads, progress)),
+      current_(std::make_unique<GuidedTarget>(problem, territory, threads, progress)),
+      proposed_(std::make_unique<GuidedTarget>(problem, territory, threads, progress)),
       noise_(current_->noise_size()),
-      momentum_(noise_.size()) {}
+      settings_(territory.switches()),
+      momentum_(Vector::Zero(noise_.size())) {}
 
 // Chains start apart, so that R-hat means something, but draw in until the start is possible.
 void ExactChain::choose_start() {
@@ -57,7 +63,7 @@ void ExactChain::choose_start() {
   random_.fill_normal(as_span(noise_));
   for (int attempt = 0; attempt < 30; ++attempt, w /= 2, noise_ /= 2) {
     theta_ = frame.theta(w);
-    if (!current_->move_to(tuning_->guide, theta_)) continue;
+    if (!current_->move_to(tuning_->guide, theta_, settings_)) continue;
     const double at_mean = current_->log_weight(0 * noise_, x_);
     log_weight_ = current_->log_weight(noise_, x_);
     if (log_weight_ > at_mean - 10 - static_cast<double>(noise_.size())) return;
@@ -79,31 +85,42 @@ void ExactChain::prepare(const Tuning& tuning) {
     jumps_.emplace(metric, tuning.theta_step, options_.max_depth);
     local_.emplace(metric, local_step, 1);
   }
-  if (first || !current_->move_to(tuning.guide, theta_)) return choose_start();
+  if (first || !current_->move_to(tuning.guide, theta_, settings_)) return choose_start();
   log_weight_ = current_->log_weight(noise_, x_);
   if (!std::isfinite(log_weight_)) choose_start();
 }
 
 // Moves on the surrogate cost next to nothing, and a few in a row make a proposal that is nearly
 // independent of the last. Each is reversible and their order is a palindrome, so the whole is too.
-NutsStats ExactChain::jump() {
+void ExactChain::jump() {
   jumps_->transition(*surrogate_, as_span(next_theta_), random_);
   if (tuning_->hops) surrogate_->hop(next_theta_, random_);
-  return jumps_->transition(*surrogate_, as_span(next_theta_), random_);
+  jumps_->transition(*surrogate_, as_span(next_theta_), random_);
 }
 
 double ExactChain::excess() { return log_weight_ - surrogate_->log_density(as_span(theta_), {}); }
 
-double ExactChain::excess_of_proposal() {
-  if (jumps_) jump();
+double ExactChain::excess_of_proposal(const Vector& theta) {
+  next_theta_ = theta;
   next_noise_.resize(noise_.size());
   random_.fill_normal(as_span(next_noise_));
-  return log_weight_of_proposal(next_noise_) - surrogate_->log_density(as_span(next_theta_), {});
+  Settings settings(settings_.size());
+  for (int k = 0; k < territory_.switches(); ++k) settings[k] = territory_.draw_setting(k, random_);
+  return log_weight_of_proposal(next_noise_, settings) -
+         surrogate_->log_density(as_span(next_theta_), {});
 }
 
-double ExactChain::log_weight_of_proposal(const Vector& noise) {
-  return proposed_->move_to(tuning_->guide, next_theta_) ? proposed_->log_weight(noise, next_x_)
-                                                         : -std::numeric_limits<double>::infinity();
+void ExactChain::return_to(State state) {
+  theta_ = std::move(state.theta);
+  noise_ = std::move(state.noise);
+  settings_ = std::move(state.settings);
+}
+
+double ExactChain::log_weight_of_proposal(const Vector& noise, const Settings& settings) {
+  ++stats_.n_steps;
+  return proposed_->move_to(tuning_->guide, next_theta_, settings)
+             ? proposed_->log_weight(noise, next_x_)
+             : -std::numeric_limits<double>::infinity();
 }
 
 // The proposal is reversible for the surrogate, so only the excess over it enters the ratio.
@@ -124,7 +141,7 @@ bool ExactChain::settle(double probability, double log_weight) {
 
 double ExactChain::move_theta(double power) {
   if (next_theta_ == theta_) return 0;
-  const double log_weight = log_weight_of_proposal(noise_);
+  const double log_weight = log_weight_of_proposal(noise_, settings_);
   if (changes.size() < kMostChanges)
     changes.push_back({theta_, next_theta_, std::max(log_weight - log_weight_, -1e6)});
   const double probability = chance_of_proposal(log_weight, power);
@@ -138,8 +155,23 @@ void ExactChain::move_jointly(double power) {
   random_.fill_normal(as_span(momentum_));
   next_noise_ = noise_;
   rotate(draw_turn(), next_noise_, momentum_);
-  const double log_weight = log_weight_of_proposal(next_noise_);
-  if (settle(chance_of_proposal(log_weight, power), log_weight)) noise_.swap(next_noise_);
+  const double log_weight = log_weight_of_proposal(next_noise_, settings_);
+  stats_.acceptance_rate = chance_of_proposal(log_weight, power);
+  if (settle(stats_.acceptance_rate, log_weight)) noise_.swap(next_noise_);
+}
+
+// With z held, x moves to the other setting's Gaussian, so there is no valley to cross.
+void ExactChain::move_switches(double power) {
+  const int all = territory_.switches();
+  const double share = std::min(1.0, kSwitchesInSweep / territory_.expected_changes());
+  next_theta_ = theta_;
+  for (int count = 0; count < share * all; ++count, next_switch_ = (next_switch_ + 1) % all) {
+    int& setting = settings_[next_switch_];
+    const int before = std::exchange(setting, territory_.draw_setting(next_switch_, random_));
+    if (setting == before) continue;
+    const double log_weight = log_weight_of_proposal(noise_, settings_);
+    if (!settle(chance_of_proposal(log_weight, power), log_weight)) setting = before;
+  }
 }
 
 double ExactChain::draw_turn() {
@@ -176,6 +208,10 @@ void ExactChain::move_noise(double power) {
       0.5 * (next_noise_.squaredNorm() + momentum_.squaredNorm()) - power * log_weight;
   change_from_noise += std::abs(log_weight - log_weight_);
   const double probability = acceptance_probability(before - after);
+  stats_.step_size = step;
+  stats_.n_steps += steps + 1;
+  stats_.diverging = !(after - before < kDivergence);
+  if (!jumps_) stats_.acceptance_rate = probability;
   if (random_.uniform() < probability) {
     noise_.swap(next_noise_);
     x_.swap(next_x_);
@@ -191,7 +227,7 @@ void ExactChain::adapt(double& step, double acceptance, double goal, double long
 }
 
 void ExactChain::move_in_turn(double power) {
-  if (jumps_) accepted_jumps += move_theta(power);
+  if (jumps_) accepted_jumps += stats_.acceptance_rate = move_theta(power);
   if (jumps_ && tuning_->local_moves) {
     next_theta_ = theta_;
     local_->set_step_size(local_step);
@@ -202,10 +238,10 @@ void ExactChain::move_in_turn(double power) {
 }
 
 NutsStats ExactChain::sweep(double power) {
-  NutsStats stats;
-  stats.acceptance_rate = 1;
+  stats_ = {.acceptance_rate = 1, .step_size = noise_step};
+  if (territory_.switches() > 0) move_switches(power);
   next_theta_ = theta_;
-  if (jumps_) stats = jump();
+  if (jumps_) jump();
   const bool may_join = jumps_ && tuning_->joint_moves && !learning && current_->depends_on_noise();
   if (may_join && random_.uniform() < kJointShare) {
     move_jointly(power);
@@ -213,8 +249,9 @@ NutsStats ExactChain::sweep(double power) {
     move_in_turn(power);
   }
   ++sweeps_made_;
-  stats.lp = log_weight_ - (current_->depends_on_noise() ? 0.5 * noise_.squaredNorm() : 0);
-  return stats;
+  stats_.lp = log_weight_ - (current_->depends_on_noise() ? 0.5 * noise_.squaredNorm() : 0);
+  stats_.energy = 0.5 * momentum_.squaredNorm() - stats_.lp;
+  return stats_;
 }
 
 }  // namespace filbert

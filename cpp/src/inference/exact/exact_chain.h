@@ -25,20 +25,29 @@ struct Tuning {
   int sweeps = 1;  // for each draw
 };
 
-// A Markov chain on (theta, z) whose target is GuidedTarget's.
+// A Markov chain on (theta, z) and the settings of any switches, whose target is GuidedTarget's.
 class ExactChain {
  public:
-  ExactChain(const Problem& problem, const FitOptions& options, int threads, Random random,
-             Progress& progress);
+  struct State {
+    Vector theta;
+    Vector noise;
+    Settings settings;
+  };
+
+  ExactChain(const Problem& problem, const Territory& territory, const FitOptions& options,
+             int threads, Random random, Progress& progress);
 
   // Takes up a tuning, which must outlive its use. The first call also picks a starting point.
   void prepare(const Tuning& tuning);
   // Moves theta and z. With a `power` below 1 the weight over the surrogate is raised to it.
   NutsStats sweep(double power = 1);
-  // The log weight over the surrogate: here, or at a new draw from the surrogate and standard
-  // normals.
+  // The log weight over the surrogate: here, or at this theta with new normals and settings.
   [[nodiscard]] double excess();
-  double excess_of_proposal();
+  double excess_of_proposal(const Vector& theta);
+
+  [[nodiscard]] State state() const { return {theta_, noise_, settings_}; }
+  // It takes effect at the next `prepare`.
+  void return_to(State state);
 
   [[nodiscard]] const Vector& theta() const { return theta_; }
   [[nodiscard]] const Vector& x() const { return x_; }
@@ -53,17 +62,19 @@ class ExactChain {
 
  private:
   void choose_start();
-  NutsStats jump();
-  double log_weight_of_proposal(const Vector& noise);
+  void jump();
+  double log_weight_of_proposal(const Vector& noise, const Settings& settings);
   bool settle(double probability, double log_weight);
   double chance_of_proposal(double log_weight, double power);
   double move_theta(double power);
   void move_in_turn(double power);
   void move_jointly(double power);
+  void move_switches(double power);
   double draw_turn();
   void move_noise(double power);
   void adapt(double& step, double acceptance, double goal, double longest) const;
 
+  const Territory& territory_;
   const FitOptions& options_;
   Random random_;
   Progress& progress_;
@@ -72,11 +83,14 @@ class ExactChain {
   std::optional<Nuts> jumps_;
   std::optional<Nuts> local_;
   int sweeps_made_ = 0;
+  int next_switch_ = 0;
+  NutsStats stats_;  // of the sweep under way
 
   std::unique_ptr<GuidedTarget> current_;
   std::unique_ptr<GuidedTarget> proposed_;
   Vector theta_;
   Vector noise_;
+  Settings settings_;
   Vector x_;
   double log_weight_ = 0;
   Vector next_theta_;

@@ -57,7 +57,7 @@ bool Guide::move(std::span<const double> theta, GuideGaussian& gaussian, Vector&
   if (!gaussian.prior.move_to(theta)) return false;
   if (exact_) {
     gaussian.expand_about(centre_.centre);
-    return gaussian.solve();
+    return true;
   }
   w.resize(frame_.size());
   frame_.whiten(theta, as_span(w));
@@ -72,7 +72,7 @@ bool Guide::move(std::span<const double> theta, GuideGaussian& gaussian, Vector&
   }
   vector_exp(as_span(sites.curvature), as_span(sites.curvature));
   sites.curvature = -sites.curvature;
-  return gaussian.solve();
+  return true;
 }
 
 }  // namespace filbert

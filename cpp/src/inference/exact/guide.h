@@ -14,7 +14,8 @@ class Guide {
   // Refinement starts from the sites that `gaussian` holds, and leaves it holding the centre's.
   Guide(const Problem& problem, Frame frame, GuideGaussian& gaussian);
 
-  // Moves `gaussian` to theta and solves it. False if theta is impossible. `w` is scratch space.
+  // Moves the prior and the sites of `gaussian` to theta. False if that is impossible. `w` is
+  // scratch space.
   [[nodiscard]] bool move(std::span<const double> theta, GuideGaussian& gaussian, Vector& w) const;
 
   [[nodiscard]] const Frame& frame() const { return frame_; }

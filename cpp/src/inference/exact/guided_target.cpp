@@ -9,14 +9,20 @@
 
 namespace filbert {
 
-GuidedTarget::GuidedTarget(const Problem& problem, int threads, Progress& progress)
+GuidedTarget::GuidedTarget(const Problem& problem, const Territory& territory, int threads,
+                           Progress& progress)
     : problem_(problem),
+      territory_(territory),
       threads_(threads),
       gaussian_(problem, threads, progress),
       slopes_(problem.structure.rows()) {}
 
-bool GuidedTarget::move_to(const Guide& guide, const Vector& theta) {
+bool GuidedTarget::move_to(const Guide& guide, const Vector& theta, const Settings& settings) {
+  theta_ = theta;
+  settings_ = settings;
   if (!guide.move(as_span(theta), gaussian_, w_)) return false;
+  territory_.impose(settings, gaussian_.sites);
+  if (!gaussian_.solve()) return false;
   LatentPrior& prior = gaussian_.prior;
   base_ = problem_.hyper.log_prior(as_span(theta), {}) + prior.log_prior_of_terms({}) +
           gaussian_.likelihood.constant(prior.family_parameters()) -
@@ -26,7 +32,8 @@ bool GuidedTarget::move_to(const Guide& guide, const Vector& theta) {
     base_ += gaussian_.sites.value(gaussian_.mean_rows);
   } else {
     eta_ = gaussian_.mean_rows + as_const_vector(problem_.structure.offset);
-    base_ += gaussian_.likelihood.kernel(as_span(eta_), prior.family_parameters());
+    base_ += gaussian_.likelihood.kernel(as_span(eta_), prior.family_parameters()) +
+             territory_.log_weight(settings, theta, eta_);
   }
   return std::isfinite(base_);
 }
@@ -50,7 +57,8 @@ double GuidedTarget::kernel_at(const Vector& noise, Vector& x, std::span<double>
 double GuidedTarget::log_weight(const Vector& noise, Vector& x) {
   if (!depends_on_noise()) return base_;
   const double kernel = kernel_at(noise, x, {});
-  const double value = base_ + kernel - gaussian_.sites.value(rows_);
+  const double value = base_ + kernel - gaussian_.sites.value(rows_) +
+                       territory_.log_weight(settings_, theta_, eta_);
   return std::isfinite(value) ? value : -std::numeric_limits<double>::infinity();
 }
 

@@ -1,23 +1,25 @@
 #pragma once
 
 #include "inference/exact/guide.h"
+#include "inference/exact/territory.h"
 
 // Let x = g(theta, z) turn standard normals z into a draw from the guide q(x | theta). The density
 //
 //     Normal(z; 0, I) * weight(theta, z),   weight = p(theta, x, y) / q(x | theta)
 //
 // gives (theta, x) the true posterior, whatever the guide. The better the guide, the less the
-// weight depends on z; for a quadratic family it does not at all.
+// weight depends on z; for a quadratic family it does not at all. Where there are several
+// modes, the weight includes the share of one of them.
 
 namespace filbert {
 
 // That weight at one theta, as a function of z.
 class GuidedTarget {
  public:
-  GuidedTarget(const Problem& problem, int threads, Progress& progress);
+  GuidedTarget(const Problem& problem, const Territory& territory, int threads, Progress& progress);
 
   // One factorisation. False if theta is impossible.
-  [[nodiscard]] bool move_to(const Guide& guide, const Vector& theta);
+  [[nodiscard]] bool move_to(const Guide& guide, const Vector& theta, const Settings& settings);
 
   [[nodiscard]] bool depends_on_noise() const { return !problem_.family().traits().quadratic; }
   [[nodiscard]] int noise_size() { return gaussian_.hessian.gaussian().noise_size(); }
@@ -32,7 +34,10 @@ class GuidedTarget {
   double kernel_at(const Vector& noise, Vector& x, std::span<double> slopes);
 
   const Problem& problem_;
+  const Territory& territory_;
   int threads_;
+  Vector theta_;
+  Settings settings_;
   GuideGaussian gaussian_;
   double base_ = 0;  // the part of the log weight that is free of the noise
   Vector rows_;

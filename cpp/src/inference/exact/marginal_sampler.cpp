@@ -3,6 +3,7 @@
 
 #include "filbert/errors.h"
 #include "inference/exact/samplers.h"
+#include "inference/search/pilot.h"
 #include "inference/surrogate/frame.h"
 #include "sampling/chain.h"
 #include "support/special.h"
@@ -62,7 +63,8 @@ double reciprocal_evidence(const Matrix& thetas, const std::vector<NutsStats>& s
 
 }  // namespace
 
-void sample_marginal(Job& job, const Maximum& mode, Recorder& recorder) {
+void sample_marginal(Job& job, std::span<const Mode> modes, Recorder& recorder) {
+  const Maximum& mode = modes[0].peak;
   const FitOptions& options = job.options;
   const Frame frame(mode.point, mode.covariance());
   NutsOptions nuts;
@@ -107,6 +109,7 @@ void sample_marginal(Job& job, const Maximum& mode, Recorder& recorder) {
   });
   recorder.summarise();
   job.fit.log_evidence = reciprocal_evidence(thetas, job.fit.stats, mode);
+  record_masses(job, modes);
 
   if (const auto count = std::ranges::count_if(job.fit.stats, &NutsStats::diverging); count > 0) {
     job.note(text(count,

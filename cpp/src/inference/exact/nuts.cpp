@@ -6,9 +6,8 @@ namespace filbert {
 void fit_nuts(Job& job) {
   const bool exact = job.fit.exact = job.options.exact;
   Recorder recorder(job);
-  LaplaceCheck check(job);
-  const Maximum mode = run_pilot(job, 0.05, exact ? nullptr : &check);
-  (exact ? sample_exactly : sample_marginal)(job, mode, recorder);
+  constexpr double kTolerance = 0.05;  // warm-up goes the rest of the way
+  (exact ? sample_exactly : sample_marginal)(job, run_pilot(job, kTolerance), recorder);
   recorder.finish();
 }
 

@@ -34,6 +34,9 @@ class GuideGaussian {
   // divergence): each takes its row's slope and curvature, averaged over the guide. Unlike an
   // expansion at the mode, that allows for skew, and needs no mode to exist.
   [[nodiscard]] bool refine();
+  // Gives the sites the likelihood's slope and curvature, averaged over normals about their
+  // centres.
+  void average_over_rows(const Vector& sds, Sites& averaged);
 
   LatentPrior prior;
   Likelihood likelihood;
@@ -43,8 +46,6 @@ class GuideGaussian {
   Vector mean_rows;  // A mean
 
  private:
-  void average_over_rows(const Vector& sds, Sites& averaged);
-
   const Problem& problem_;
   int threads_;
   Progress& progress_;

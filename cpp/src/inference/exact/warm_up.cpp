@@ -39,16 +39,16 @@ constexpr double kRidgeStep = 0.5;
 
 }  // namespace
 
-WarmUp::WarmUp(Job& job, const Maximum& mode, ChainPool& pool)
+WarmUp::WarmUp(Job& job, const Mode& mode, ChainPool& pool, Random random)
     : job_(job),
       options_(job.options),
       pool_(pool),
-      random_(options_.run.seed, options_.chains),
+      random_(random),
       gaussian_(job.problem, job.threads, job.progress) {
-  const Frame frame(mode.point, mode.covariance());
-  if (gaussian_.prior.move_to(as_span(mode.point))) {
-    gaussian_.expand_about(job.laplace.mode().eta - as_const_vector(job.problem.structure.offset));
-  }
+  const Frame frame(mode.peak.point, mode.peak.covariance());
+  Vector rows = Vector::Zero(job.problem.structure.rows());
+  job.problem.structure.add_product(as_span(mode.x), as_span(rows), job.threads);
+  if (gaussian_.prior.move_to(as_span(frame.centre))) gaussian_.expand_about(rows);
   tuning_.emplace(Tuning{frame, Guide(job.problem, frame, gaussian_),
                          Surrogate(Warp(hypers()), frame, {}, Surrogate::Data::kNoisy),
                          options_.step_size.value_or(1)});

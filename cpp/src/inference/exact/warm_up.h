@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "inference/exact/chain_pool.h"
-#include "inference/search/maximise.h"
+#include "inference/search/modes.h"
 
 namespace filbert {
 
@@ -12,8 +12,7 @@ namespace filbert {
 // same new frame, guide, surrogate and steps.
 class WarmUp {
  public:
-  // The job's Laplace approximation must be at `mode`.
-  WarmUp(Job& job, const Maximum& mode, ChainPool& pool);
+  WarmUp(Job& job, const Mode& mode, ChainPool& pool, Random random);
 
   void run();
   // After draws that mixed poorly: learns from them, and makes each draw this much more work.

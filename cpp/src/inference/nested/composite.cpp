@@ -8,7 +8,6 @@ namespace filbert {
 namespace {
 
 // How far a probe's log density may be from the normal's.
-// A heavy model has much data, so its tails hold fewer surprises, and it gets twice this.
 constexpr double kNearlyNormal = 0.125;
 // The error in the log density, as a root mean square, at which a surrogate is good enough.
 constexpr double kForetold = 0.2;
@@ -110,8 +109,7 @@ Outline probe_axes(DesignPoints& points, const Frame& frame) {
     const double down = fall(axis + frame.size());
     // Skew makes one side steeper; a ridge that bends away is left on both.
     if (frame.size() > 1 && std::min(up, down) > 2 * normal_fall) return Outline::kBentRidge;
-    if (std::max(std::abs(up - normal_fall), std::abs(down - normal_fall)) >
-        (points.heavy() ? 2 : 1) * kNearlyNormal)
+    if (std::max(std::abs(up - normal_fall), std::abs(down - normal_fall)) > kNearlyNormal)
       outline = Outline::kSkewed;
   }
   return outline;
@@ -146,7 +144,7 @@ Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Out
     error =
         residuals.weights.squaredNorm() > 0.25 ? kRough : std::sqrt(residuals.covariance()(0, 0));
     surrogate = refitted(points, surrogate.integrate(kCloudPoints / 4), frame);
-    if (error < kForetold && (round > 0 || points.heavy())) break;
+    if (error < kForetold && round > 0) break;
   }
 
   // Where evaluations are cheap, many more of them take the surrogate's own error out.
@@ -158,7 +156,12 @@ Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Out
   for (std::size_t k = 0; !direct && k < design.size(); ++k) {
     if (std::isfinite(design[k]->value)) cloud.log_mass += weights[k] * misfit(*design[k]);
   }
-  return {std::move(cloud), std::move(design), std::move(weights), error < kRough};
+  return {std::move(cloud),
+          std::move(design),
+          std::move(weights),
+          adapt ? "points drawn from a surrogate" : "the mode and its probes",
+          error / std::sqrt(static_cast<double>(log_weights.size())),
+          error < kRough};
 }
 
 }  // namespace filbert

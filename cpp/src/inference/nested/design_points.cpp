@@ -10,10 +10,13 @@ constexpr int kLanes = 4;
 
 }  // namespace
 
-DesignPoints::DesignPoints(Job& job, const Maximum& mode, const LaplaceCheck& check) : job_(job) {
+DesignPoints::DesignPoints(Job& job, const Mode& own, const Territories& territories, int index)
+    : job_(job), mode_(own), territories_(territories), index_(index) {
+  const Maximum& mode = own.peak;
   DesignPoint& first = points_.emplace_back(DesignPoint{mode.point, mode.value, mode.gradient, {}});
-  if (!check.poor() && std::ssize(check.slopes()) == mode.point.size())
-    error_slopes_ = as_const_vector(check.slopes());
+  if (own.check && !own.check->poor() && std::ssize(own.check->slopes()) == mode.point.size())
+    error_slopes_ = as_const_vector(own.check->slopes());
+  job.laplace.finder.start_from(own.x);
   if (error_slopes_.size() > 0) {
     first.theta += times(mode.covariance(), error_slopes_);
     evaluate(job.laplace, first);
@@ -22,6 +25,8 @@ DesignPoints::DesignPoints(Job& job, const Maximum& mode, const LaplaceCheck& ch
       first.theta = mode.point;
       evaluate(job.laplace, first);
     }
+  } else if (territories.size() > 1) {
+    evaluate(job.laplace, first);
   } else {
     complete(job.laplace, first);
   }
@@ -33,17 +38,28 @@ DesignPoints::DesignPoints(Job& job, const Maximum& mode, const LaplaceCheck& ch
   }
 }
 
-int DesignPoints::affordable() const {
-  const Design::Structure& structure = job_.problem.structure;
-  return static_cast<int>(
-      1e6 / (structure.rows() + 2 * structure.size() + structure.gaussian->symbolic.flops() / 100));
-}
-
 void DesignPoints::evaluate(Laplace& laplace, DesignPoint& point) {
   point.gradient.resize(point.theta.size());
+  // From the last point, x could have slid to another mode for good.
+  if (!job_.problem.family().traits().concave) laplace.finder.start_from(mode_.x);
   point.value = laplace.log_density(as_span(point.theta), as_span(point.gradient));
-  if (std::isfinite(point.value)) complete(laplace, point);
+  if (std::isfinite(point.value)) {
+    complete(laplace, point);
+    if (territories_.size() > 1) take_share(laplace, point);
+  }
   job_.progress.advance();
+}
+
+void DesignPoints::take_share(const Laplace& laplace, DesignPoint& point) const {
+  constexpr double kStep = 1e-6;
+  const auto log_share = [&](const Vector& theta) {
+    return territories_.log_share(index_, theta, laplace.mode().eta);
+  };
+  const double here = log_share(point.theta);
+  point.value += here;
+  for (int k = 0; k < point.theta.size(); ++k)
+    point.gradient[k] +=
+        (log_share(point.theta + kStep * Vector::Unit(point.theta.size(), k)) - here) / kStep;
 }
 
 void DesignPoints::complete(Laplace& laplace, DesignPoint& point) {

@@ -4,17 +4,18 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "inference/job.h"
 #include "inference/nested/conditional_marginals.h"
 #include "inference/search/laplace_check.h"
-#include "inference/search/maximise.h"
+#include "inference/search/territories.h"
 #include "inference/surrogate/frame.h"
 
 namespace filbert {
 
-// The Laplace posterior at one theta.
+// One mode's part of the Laplace posterior, at one theta.
 struct DesignPoint {
   Vector theta;
   double value = 0;  // minus infinity if theta is impossible
@@ -27,22 +28,27 @@ struct DesignPoint {
 // bias.
 class DesignPoints {
  public:
-  DesignPoints(Job& job, const Maximum& mode, const LaplaceCheck& check);
+  // With only one mode, the job's evaluator must be there.
+  DesignPoints(Job& job, const Mode& mode, const Territories& territories, int index);
 
   // Evaluates each column, and returns the points in the same order. Neighbours should come
   // together, since each solve starts from the last.
   std::vector<const DesignPoint*> add(const Matrix& thetas);
-  // How many evaluations take about a tenth of a second.
-  [[nodiscard]] int affordable() const;
-  [[nodiscard]] bool heavy() const { return job_.heavy(); }
+  [[nodiscard]] int affordable() const {
+    return job_.affordable_evaluations() / territories_.size();
+  }
   [[nodiscard]] const Hyperparameters& hyper() const { return job_.problem.hyper; }
   [[nodiscard]] const std::deque<DesignPoint>& all() const { return points_; }
 
  private:
   void evaluate(Laplace& laplace, DesignPoint& point);
   void complete(Laplace& laplace, DesignPoint& point);
+  void take_share(const Laplace& laplace, DesignPoint& point) const;
 
   Job& job_;
+  const Mode& mode_;
+  const Territories& territories_;
+  int index_;
   Vector error_slopes_;  // at the pilot's mode; empty if values are not corrected
   double error_at_mode_ = 0;
   // A fixed number of evaluators share the points, so warm starts do not depend on the threads.
@@ -56,6 +62,8 @@ struct Integration {
   Cloud cloud;  // its mass is the evidence
   std::vector<const DesignPoint*> points;
   std::vector<double> weights;
+  std::string name;  // of the design
+  double error = 0;  // of the log mass
   bool accurate = true;
 };
 

@@ -90,7 +90,7 @@ class Grid {
     for (double& weight : weights) weight = std::exp(weight - total);
     return {Cloud(Eigen::Map<const Matrix>(thetas.data(), frame_.size(), std::ssize(log_masses)),
                   as_const_vector(log_masses)),
-            points, weights};
+            points, weights, "a grid"};
   }
 
  private:
@@ -162,6 +162,7 @@ Integration integrate_on_grid(DesignPoints& points, const Frame& frame) {
     if (!grid.emplace(frame, spacing).grow(points, 2 * most)) break;
     result = grid->integrate();
   }
+  result.error = std::abs(result.cloud.log_mass - grid->log_mass());
   return result;
 }
 

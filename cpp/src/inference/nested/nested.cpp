@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <numeric>
 
 #include "filbert/errors.h"
 #include "inference/nested/design_points.h"
 #include "inference/search/pilot.h"
+#include "support/special.h"
+#include "support/text.h"
 
 namespace filbert {
 namespace {
@@ -52,7 +55,7 @@ void record_hyperparameters(Job& job, const Cloud& cloud) {
 Integration integrate(DesignPoints& points, const Frame& frame) {
   if (frame.size() == 0) {
     const DesignPoint& only = points.all().front();
-    return {Cloud(Matrix(0, 1), Vector::Constant(1, only.value)), {&only}, {1.0}};
+    return {Cloud(Matrix(0, 1), Vector::Constant(1, only.value)), {&only}, {1.0}, "one point"};
   }
   Outline outline = probe_axes(points, frame);
   // With little data a long tail can lie beyond the probes, and looking for it costs little.
@@ -63,31 +66,63 @@ Integration integrate(DesignPoints& points, const Frame& frame) {
   return integrate_by_surrogate(points, frame, outline);
 }
 
+Cloud joined(std::span<const Integration> parts) {
+  Eigen::Index count = 0;
+  for (const Integration& part : parts) count += part.cloud.points.cols();
+  Matrix points(parts[0].cloud.points.rows(), count);
+  Vector log_masses(count);
+  for (Eigen::Index first = 0; const Integration& part : parts) {
+    const Cloud& cloud = part.cloud;
+    points.middleCols(first, cloud.weights.size()) = cloud.points;
+    log_masses.segment(first, cloud.weights.size()) = cloud.weights.array().log() + cloud.log_mass;
+    first += cloud.weights.size();
+  }
+  return {std::move(points), std::move(log_masses)};
+}
+
 }  // namespace
 
 void fit_nested(Job& job) {
-  LaplaceCheck check(job);
-  const Maximum mode = run_pilot(job, job.heavy() ? 0.1 : 0.02, &check);
+  constexpr double kTolerance = 0.05;  // the design does not need its centre exactly at the mode
+  // A part with less of the mass than this may be integrated poorly, or not at all.
+  constexpr double kSlightShare = 0.005;
+  constexpr double kNegligibleLogShare = -9;
+  std::vector<Mode> modes = run_pilot(job, kTolerance);
+  const double least = modes[0].log_mass + kNegligibleLogShare;
+  std::erase_if(modes, [&](const Mode& mode) { return mode.log_mass < least; });
   job.progress.begin("Integrating");
-  DesignPoints points(job, mode, check);
-  const Integration integration =
-      integrate(points, Frame(points.all().front().theta, mode.covariance()));
-
-  if (!integration.accurate) {
-    job.note(
-        "The posterior of the hyperparameters is too irregular for the nested design to follow. "
-        "Use the default, method=\"nuts\".");
+  const Territories territories(job, modes);
+  std::deque<DesignPoints> designs;
+  std::vector<Integration> parts;
+  std::vector<double> log_masses;
+  for (int index = 0; const Mode& mode : modes) {
+    DesignPoints& points = designs.emplace_back(job, mode, territories, index++);
+    const Integration& part = parts.emplace_back(
+        integrate(points, Frame(points.all().front().theta, mode.peak.covariance())));
+    log_masses.push_back(part.cloud.log_mass);
+    job.report(text("It integrated mode ", index - 1, " over ", part.name, ", with ",
+                    points.all().size(), " evaluations."));
   }
 
   std::vector<const ConditionalMarginals*> components;
   std::vector<Vector> thetas;
   std::vector<double> weights;
-  for (std::size_t k = 0; k < integration.points.size(); ++k) {
-    const DesignPoint& point = *integration.points[k];
-    if (!point.marginals || integration.weights[k] < kNegligibleWeight) continue;
-    components.push_back(&*point.marginals);
-    thetas.push_back(point.theta);
-    weights.push_back(integration.weights[k]);
+  double variance = 0;
+  for (const Integration& part : parts) {
+    const double share = std::exp(part.cloud.log_mass - log_sum_exp(log_masses));
+    variance += std::pow(share * part.error, 2);
+    if (!part.accurate && share > kSlightShare) {
+      job.note(
+          "The posterior of the hyperparameters is too irregular for the nested design to follow. "
+          "Use the default, method=\"nuts\".");
+    }
+    for (std::size_t k = 0; k < part.points.size(); ++k) {
+      const DesignPoint& point = *part.points[k];
+      if (!point.marginals || share * part.weights[k] < kNegligibleWeight) continue;
+      components.push_back(&*point.marginals);
+      thetas.push_back(point.theta);
+      weights.push_back(share * part.weights[k]);
+    }
   }
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   if (!(total > 0)) {
@@ -97,7 +132,9 @@ void fit_nested(Job& job) {
   }
   for (double& weight : weights) weight /= total;
   record_mixture(job, components, thetas, weights);
-  record_hyperparameters(job, integration.cloud);
+  record_hyperparameters(job, joined(parts));
+  job.fit.log_evidence_error = std::sqrt(variance);
+  record_masses(job, modes, log_masses);
 }
 
 }  // namespace filbert

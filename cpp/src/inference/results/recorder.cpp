@@ -58,6 +58,8 @@ Recorder::Recorder(Job& job) : job_(job) {
   if (job.fit.draws.thinning > 1 && job.options.summarise_effects) sums_.resize(job.options.chains);
 }
 
+void Recorder::restart() { std::ranges::fill(sums_, PowerSums{}); }
+
 void Recorder::record(int chain, int draw, const Vector& theta, const Vector& x,
                       const NutsStats& stats) {
   const Design::Structure& structure = job_.problem.structure;
@@ -72,7 +74,7 @@ void Recorder::record(int chain, int draw, const Vector& theta, const Vector& x,
   structure.report_effects(0, as_span(x),
                            slot(draws.coefficients, index, structure.coefficient_names.size()),
                            as_span(sums.effects));
-  if (draw == 0) {
+  if (sums.origin.size() == 0) {
     sums.origin = sums.effects;
     sums.first = sums.second = sums.third = Vector::Zero(sums.origin.size());
   }

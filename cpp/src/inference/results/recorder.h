@@ -23,7 +23,9 @@ class Recorder {
  public:
   explicit Recorder(Job& job);
 
-  // A chain's draw 0 starts it afresh.
+  // Forgets all draws.
+  void restart();
+  // A chain's draws may come in any order.
   void record(int chain, int draw, const Vector& theta, const Vector& x, const NutsStats& stats);
   // Writes the summary of the coefficients and hyperparameters.
   void summarise();

@@ -27,6 +27,7 @@ class Search {
       : objective_(objective), options_(options), at_(std::move(start)) {
     at_.gradient.resize(at_.point.size());
     trial_ = at_;
+    evaluated_at_best_ = options.start_is_evaluated;
     return_to_best();
     if (!std::isfinite(at_.value)) {
       throw FitError(
@@ -42,6 +43,7 @@ class Search {
       at_.converged = step.dot(at_.gradient) <= options_.tolerance * options_.tolerance;
       if (at_.converged || !line_search(step)) break;
       learn_curvature(at_.point - trial_.point, trial_.gradient - at_.gradient);
+      if (options_.enough && options_.enough(at_.point, count + 1)) break;
     }
   }
 
@@ -183,46 +185,6 @@ class Search {
   bool evaluated_at_best_ = false;
 };
 
-Maximum climb_and_confirm(const Objective& objective, Maximum start, const SearchOptions& options) {
-  // Rounding error can stop the search short of its tolerance; this close, that does no harm.
-  constexpr double kCloseEnough = 0.05;
-  Search search(objective, std::move(start), options);
-  bool converged = false;
-  for (int round = 0; round < kMostRounds && !converged; ++round) {
-    const double before = search.value();
-    search.climb();
-    converged = search.confirm();
-    if (round > 0 && search.value() < before + 1e-5) break;
-  }
-  search.set_converged(converged || search.distance() < kCloseEnough);
-  return search.finish();
-}
-
-Maximum climb_once(const Objective& objective, Maximum start, const SearchOptions& options) {
-  Search search(objective, std::move(start), options);
-  search.climb();
-  return search.finish();
-}
-
-// Runs `search` from the start. If a rough climb from the rival start ends higher, it goes on
-// there.
-Maximum higher_of_two(decltype(climb_once)& search, const Objective& objective, Maximum start,
-                      const SearchOptions& options) {
-  Maximum found = search(objective, start, options);
-  const auto rival = options.rival_start ? options.rival_start(found.point) : std::nullopt;
-  if (!rival) return found;
-  Vector gradient(rival->size());
-  if (std::isfinite(objective(*rival, gradient))) {
-    start.point = *rival;
-    SearchOptions loose = options;
-    loose.tolerance = std::max(0.2, options.tolerance);
-    const Maximum other = climb_once(objective, std::move(start), loose);
-    if (other.value > found.value + 0.1) return search(objective, other, options);
-  }
-  objective(found.point, gradient);
-  return found;
-}
-
 }  // namespace
 
 Matrix Maximum::covariance() const {
@@ -233,11 +195,24 @@ Matrix Maximum::covariance() const {
 }
 
 Maximum climb(const Objective& objective, const Maximum& start, const SearchOptions& options) {
-  return higher_of_two(climb_once, objective, start, options);
+  Search search(objective, start, options);
+  search.climb();
+  return search.finish();
 }
 
 Maximum maximise(const Objective& objective, const Maximum& start, const SearchOptions& options) {
-  return higher_of_two(climb_and_confirm, objective, start, options);
+  // Rounding error can stop the search short of its tolerance; this close, that does no harm.
+  constexpr double kCloseEnough = 0.05;
+  Search search(objective, start, options);
+  bool converged = false;
+  for (int round = 0; round < kMostRounds && !converged; ++round) {
+    const double before = search.value();
+    search.climb();
+    converged = search.confirm();
+    if (round > 0 && search.value() < before + 1e-5) break;
+  }
+  search.set_converged(converged || search.distance() < kCloseEnough);
+  return search.finish();
 }
 
 }  // namespace filbert

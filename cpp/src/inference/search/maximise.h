@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "support/dense.h"
 
@@ -31,8 +30,10 @@ struct SearchOptions {
   // Called while the curvature is measured, just after an evaluation: first at the maximum, with
   // axis -1, and then a step along each axis. So others can take differences at no cost.
   std::function<void(int axis, double step)> observe;
-  // Given a maximum, may name a point from which a higher one could be reached.
-  std::function<std::optional<Vector>(const Vector& found)> rival_start;
+  // The start holds its value and gradient, and the objective was last evaluated there.
+  bool start_is_evaluated = false;
+  // Asked after each step, just after an evaluation at the point. True ends a climb.
+  std::function<bool(const Vector& point, int steps)> enough;
 };
 
 // Quasi-Newton (BFGS) steps from `start.point`, guessing `start.curvature`. Throws FitError if the

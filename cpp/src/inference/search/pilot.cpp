@@ -2,28 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "filbert/errors.h"
+#include "support/special.h"
 #include "support/text.h"
 
 namespace filbert {
 namespace {
 
-// Where the model can fit every response exactly, the density grows without bound as the noise
-// vanishes, and the search ends only when rounding stops it.
+// A mode with less of the mass than this goes without a word, and one with less than this is left
+// out.
+constexpr double kNotableShare = 0.01;
+constexpr double kNegligibleLogShare = -12;
+
 void refuse_runaway(const Problem& problem, const Maximum& mode) {
-  constexpr double kFarthestScale = 20;      // a factor of 5e8 from the start
-  constexpr double kFarthestStall = 13;      // 4e5, for a search that rounding has stopped
-  constexpr double kFarthestPrecision = 28;  // 1e12
-  const double farthest_scale = mode.converged ? kFarthestScale : kFarthestStall;
-  const Hyperparameters& hyper = problem.hyper;
-  for (int k = 0; k < hyper.size(); ++k) {
-    if (hyper.free()[k] < problem.structure.offsets.back().parameters) continue;
-    const Parameter& own = hyper.all()[hyper.free()[k]];
-    const bool is_scale = own.unit == Parameter::Unit::kResponse;
-    const double distance = std::abs(mode.point[k] - hyper.initial()[k]);
-    if (distance <= (is_scale ? farthest_scale : kFarthestPrecision)) continue;
-    throw FitError(text("The model fits the response exactly, so '", own.name,
+  if (const Parameter* own = runaway_parameter(problem, mode.point, mode.converged)) {
+    throw FitError(text("The model fits the response exactly, so '", own->name,
                         "' has no estimate. Fix it with priors=, or drop a term."));
   }
   if (!std::isfinite(mode.value) || !mode.covariance().allFinite()) {
@@ -31,40 +26,61 @@ void refuse_runaway(const Problem& problem, const Maximum& mode) {
   }
 }
 
-// For a walk that has stopped short of its usual size.
-std::optional<Vector> start_smooth(const Problem& problem, const Vector& found) {
-  const Hyperparameters& hyper = problem.hyper;
-  Vector start(hyper.size());
-  bool rough = false;
-  for (int k = 0; k < start.size(); ++k) {
-    const Parameter& parameter = hyper.all()[hyper.free()[k]];
-    start[k] = hyper.unconstrained(k, parameter.yardstick());
-    rough = rough || (parameter.usual > 0 && found[k] > start[k] + 2);
-  }
-  return rough ? std::optional(start) : std::nullopt;
+double log_volume(const Maximum& peak) {
+  DenseCholesky curvature;
+  curvature.factorize(peak.curvature);
+  return 0.5 * (static_cast<double>(peak.point.size()) * kLogTwoPi - curvature.log_determinant());
 }
 
-// For a structured term that has shrunk while the noise may have taken its place.
-std::optional<Vector> start_with_little_noise(const Problem& problem, const Vector& found) {
-  const Design::Structure& structure = problem.structure;
-  Vector start = as_const_vector(problem.hyper.initial());
-  bool shrunk = false;
-  bool has_noise = false;
-  for (int k = 0; k < start.size(); ++k) {
-    const int parameter = problem.hyper.free()[k];
-    if (problem.hyper.all()[parameter].unit == Parameter::Unit::kAbsolute) continue;
-    if (const int term = structure.term_of(parameter); term < structure.term_count()) {
-      shrunk = shrunk || (!structure.layout(term).exchangeable && found[k] < start[k] - 0.5);
-      start[k] += 1;
-    } else {
-      has_noise = true;
-      start[k] = std::min(start[k], found[k]) - 2.5;
+void check_approximation(Job& job, std::span<Mode> modes) {
+  for (Mode& mode : modes) {
+    if (mode.log_mass < modes[0].log_mass + std::log(kNotableShare)) {
+      mode.check.reset();
+      continue;
+    }
+    mode.check->report(mode.peak, [](const Vector& theta) { return theta; });
+    if (!mode.peak.converged) {
+      job.note(
+          "The search for the mode of the hyperparameters did not converge. Try the default, "
+          "method=\"nuts\", or firmer priors.");
     }
   }
-  return shrunk && has_noise ? std::optional(start) : std::nullopt;
+}
+
+// The parameter that differs most between two of the reported modes, for its size.
+std::string difference_between(const Fit& fit, std::size_t first, std::size_t second) {
+  const std::size_t size = fit.names.size();
+  const auto a = std::span(fit.search.places).subspan(first * size, size);
+  const auto b = std::span(fit.search.places).subspan(second * size, size);
+  const std::size_t coefficients = size - fit.pilot.mode.size();
+  std::pair<double, std::size_t> largest{-1, 0};
+  for (std::size_t k = 0; k < size; ++k) {
+    // A coefficient near zero changes its sign too easily.
+    const double sd = k < coefficients && k < fit.summary.size() ? fit.summary[k].sd : 0;
+    largest = std::max(
+        largest, {std::abs(a[k] - b[k]) / (std::abs(a[k]) + std::abs(b[k]) + 2 * sd + 1e-290), k});
+  }
+  const std::size_t k = largest.second;
+  return size == 0 ? "" : text(", in which '", fit.names[k], "' is near ", b[k], " and not ", a[k]);
 }
 
 }  // namespace
+
+const Parameter* runaway_parameter(const Problem& problem, const Vector& theta, bool converged) {
+  constexpr double kFarthestScale = 20;      // a factor of 5e8 from the start
+  constexpr double kFarthestStall = 13;      // 4e5, for a search that rounding has stopped
+  constexpr double kFarthestPrecision = 28;  // 1e12
+  const double farthest_scale = converged ? kFarthestScale : kFarthestStall;
+  const Hyperparameters& hyper = problem.hyper;
+  for (int k = 0; k < hyper.size(); ++k) {
+    if (hyper.free()[k] < problem.structure.offsets.back().parameters) continue;
+    const Parameter& own = hyper.all()[hyper.free()[k]];
+    const bool is_scale = own.unit == Parameter::Unit::kResponse;
+    const double distance = std::abs(theta[k] - hyper.initial()[k]);
+    if (distance > (is_scale ? farthest_scale : kFarthestPrecision)) return &own;
+  }
+  return nullptr;
+}
 
 Vector guess_information(const Problem& problem) {
   const Design::Structure& structure = problem.structure;
@@ -86,41 +102,109 @@ Vector guess_information(const Problem& problem) {
   return information;
 }
 
-std::optional<Vector> rival_start(const Problem& problem, const Vector& found) {
-  const std::optional<Vector> smooth = start_smooth(problem, found);
-  return smooth ? smooth : start_with_little_noise(problem, found);
+Maximum first_guess(const Problem& problem) {
+  Maximum start;
+  start.point = as_const_vector(problem.hyper.initial());
+  start.curvature = guess_information(problem).asDiagonal();
+  return start;
 }
 
-Maximum run_pilot(Job& job, double tolerance, LaplaceCheck* check) {
-  job.progress.begin("Finding the mode");
-  const Objective objective = [&](const Vector& theta, Vector& gradient) {
-    job.progress.advance();
-    return job.laplace.log_density(as_span(theta), as_span(gradient));
-  };
-  Maximum start;
-  start.point = as_const_vector(job.problem.hyper.initial());
-  start.curvature = guess_information(job.problem).asDiagonal();
+SearchOptions options_in_theta(const Problem& problem, double tolerance) {
+  constexpr double kReach = 1.5;  // a factor of 4.5 in a standard deviation
   SearchOptions options;
   options.tolerance = tolerance;
-  options.rival_start = [&](const Vector& found) { return rival_start(job.problem, found); };
-  options.reach = Vector::Constant(start.point.size(), 1.5);
-  if (check != nullptr)
-    options.observe = [&](int axis, double step) { check->observe(axis, step); };
-  Maximum mode = maximise(objective, start, options);
-  refuse_runaway(job.problem, mode);
+  options.reach = Vector::Constant(problem.hyper.size(), kReach);
+  return options;
+}
 
-  if (check != nullptr) check->report(mode, [](const Vector& theta) { return theta; });
-  if (check != nullptr && !mode.converged) {
+std::vector<Mode> run_pilot(Job& job, double tolerance) {
+  job.progress.begin("Finding the mode");
+  const auto same = [](const Vector& theta) { return theta; };
+  const Chart chart{[&](const Vector& theta, Vector& gradient) {
+                      job.progress.advance();
+                      return job.laplace.log_density(as_span(theta), as_span(gradient));
+                    },
+                    same, same};
+  SearchOptions options = options_in_theta(job.problem, tolerance);
+  ModeSearch search(job, chart, first_guess(job.problem), options);
+  // The exact sampler visits the settings of switches by itself.
+  if (!job.fit.exact && !search.list_switches()) {
     job.note(
-        "The search for the mode of the hyperparameters did not converge. Try the default, "
-        "method=\"nuts\", or firmer priors.");
+        "Too many effects or coefficients have two modes each, as when a level's few rows "
+        "disagree, "
+        "for the Laplace approximation to list them. Use the default, method=\"nuts\" with "
+        "exact=True.");
   }
+
+  std::vector<int> order;
+  for (const int index : search.contenders()) {
+    Mode& mode = search.modes()[index];
+    if (!job.fit.exact) {
+      mode.check = std::make_unique<LaplaceCheck>(job);
+      options.observe = [&](int axis, double step) { mode.check->observe(axis, step); };
+    }
+    if (search.go_to(index); !order.empty() && !std::isfinite(mode.peak.value)) continue;
+    if (!search.confirm(index, options)) continue;
+    if (order.empty()) refuse_runaway(job.problem, mode.peak);
+    mode.log_mass = mode.peak.value + log_volume(mode.peak);
+    if (order.empty() || !runaway_parameter(job.problem, mode.peak.point, mode.peak.converged))
+      order.push_back(index);
+  }
+  const auto log_mass = [&](int index) { return search.modes()[index].log_mass; };
+  std::ranges::stable_sort(order, std::greater{}, log_mass);
+  const double least = log_mass(order[0]) + kNegligibleLogShare;
+  std::erase_if(order, [&](int index) { return log_mass(index) < least; });
+  std::vector<Mode> modes = search.finish(order);
+  if (!job.fit.exact) check_approximation(job, modes);
+
+  const Maximum& best = modes[0].peak;
   Pilot& pilot = job.fit.pilot;
-  pilot.mode = to_std(mode.point);
-  pilot.inverse_metric = pilot.covariance = to_std(mode.covariance());
+  pilot.mode = to_std(best.point);
+  pilot.inverse_metric = pilot.covariance = to_std(best.covariance());
   pilot.evaluations = job.laplace.evaluations;
-  job.fit.approximation.parameters = job.parameters_at(mode.point);
-  return mode;
+  job.fit.approximation.parameters = job.parameters_at(best.point);
+  return modes;
+}
+
+std::vector<double> record_masses(Job& job, std::span<const Mode> modes,
+                                  std::span<const double> log_masses) {
+  std::vector<double> shares(log_masses.begin(), log_masses.end());
+  const double total = log_sum_exp(shares);
+  for (double& share : shares) share = std::exp(share - total);
+  std::ranges::copy(shares, job.fit.search.masses.begin());
+
+  std::vector<std::size_t> ranks(shares.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  std::ranges::stable_sort(ranks, std::greater{}, [&](std::size_t k) { return shares[k]; });
+  const bool whole = job.fit.exact || job.options.method == Method::kNested;
+  if (ranks.size() > 1 && shares[ranks[1]] >= kNotableShare) {
+    job.note(
+        text("The posterior has a second mode", difference_between(job.fit, ranks[0], ranks[1]),
+             ", with ", std::round(100 * shares[ranks[1]]), "% of its mass. ",
+             whole ? "A mean and an sd describe neither mode; look at the draws."
+                   : "This fit leaves it out; the default, method=\"nuts\" with exact=True, does "
+                     "not."),
+        job.options.method == Method::kNuts && !whole);
+  }
+  const auto split = std::ranges::count_if(modes[ranks[0]].switches, [](const Switch& one) {
+    return std::ranges::count_if(one.settings, [](const Switch::Setting& setting) {
+             return setting.log_odds > std::log(kNotableShare);
+           }) > 1;
+  });
+  if (job.fit.exact && split > 0) {
+    job.note(text("The posterior has a second mode in the effects or coefficients of ", split,
+                  split == 1 ? " group" : " groups",
+                  " of rows, which may or may not be outliers. A mean and an sd describe neither "
+                  "mode there; look at the draws."),
+             false);
+  }
+  return shares;
+}
+
+void record_masses(Job& job, std::span<const Mode> modes) {
+  std::vector<double> log_masses(modes.size());
+  std::ranges::transform(modes, log_masses.begin(), &Mode::log_mass);
+  record_masses(job, modes, log_masses);
 }
 
 }  // namespace filbert

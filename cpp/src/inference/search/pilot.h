@@ -1,20 +1,35 @@
 #pragma once
 
+#include <span>
+#include <vector>
+
 #include "inference/job.h"
-#include "inference/search/laplace_check.h"
 #include "inference/search/maximise.h"
+#include "inference/search/modes.h"
 
 namespace filbert {
 
-// Finds the mode of the Laplace posterior of theta, records it in the fit, and leaves the job's
-// evaluator there. A fit that will rest on the approximation passes a `check` for it.
-Maximum run_pilot(Job& job, double tolerance, LaplaceCheck* check);
+// The modes of the Laplace posterior that may hold mass, in theta, with the heaviest first. That
+// one is recorded in the fit, and the job's evaluator is left there. Unless the fit is exact, each
+// has a check of the approximation.
+std::vector<Mode> run_pilot(Job& job, double tolerance);
 
-// A structured term and the noise can explain the same wiggles, each at a maximum of its own. Given
-// one of them, this is a theta from which the search leans towards the other.
-std::optional<Vector> rival_start(const Problem& problem, const Vector& found);
+// Records the masses that a method has found for the pilot's modes, and returns their shares. It
+// notes a second mode that holds enough to make a mean mislead.
+std::vector<double> record_masses(Job& job, std::span<const Mode> modes,
+                                  std::span<const double> log_masses);
+// The same for the pilot's own masses.
+void record_masses(Job& job, std::span<const Mode> modes);
 
-// A first guess at the curvature in each element of theta, from how many values inform it.
+// The initial theta, with a guess at its curvature.
+Maximum first_guess(const Problem& problem);
+// A guess at the curvature in each element of theta, from how many values inform it.
 Vector guess_information(const Problem& problem);
+SearchOptions options_in_theta(const Problem& problem, double tolerance);
+
+// Where the model can fit every response exactly, the density grows without bound as the noise
+// vanishes, and a search ends only when rounding stops it. This is the parameter that shows it, or
+// null.
+const Parameter* runaway_parameter(const Problem& problem, const Vector& theta, bool converged);
 
 }  // namespace filbert
