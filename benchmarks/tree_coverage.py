@@ -24,6 +24,7 @@ SCENARIOS = {
     "no effect": {"sets": 5_000, "size": 0},
     "1:4 sets": {"sets": 5_000, "controls": 4},
     "no groups": {"sets": 20_000, "scatter": 0.1},
+    "slight scatter": {"sets": 200_000, "scatter": 0.03},
 }
 
 

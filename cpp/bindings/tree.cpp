@@ -98,6 +98,8 @@ py::dict fit_tree(const TreeModel& model, const RunOptions& run, std::optional<i
   result["bayes"] = take_arrays(fit.group_bayes, kEffectFields);
   result["ml"] = take_arrays(fit.group_ml, kEffectFields);
   result["effects"] = take_arrays(fit.effects, kEffectFields);
+  result["scatter"] = py::dict(py::arg("probability") = fit.scatter.probability,
+                               py::arg("sd") = as_array(std::move(fit.scatter.sd)));
   result["inclusion"] = as_array(std::move(fit.inclusion));
   result["groupings"] = as_array(std::move(fit.groupings));
   return result;
@@ -128,6 +130,8 @@ void bind_tree(py::module_& module) {
       .def("outcome", [](const TreeModel& model) { return as_array(model.outcome()); })
       .def("controls", [](const TreeModel& model) { return as_array(model.controls()); })
       .def("set_counts", [](const TreeModel& model) { return as_array(model.set_counts()); })
+      .def("names", &TreeModel::names)
+      .def("centre", [](const TreeModel& model) { return as_array(model.centre()); })
       .def("scale", [](const TreeModel& model) { return as_array(model.scale()); })
       .def("differences", [](const TreeModel& model) { return as_array(model.differences()); });
   module.def("same_group", [](const Array<int>& parent, const Array<std::uint8_t>& groupings,

@@ -73,7 +73,8 @@ def test_a_chain_of_100_000_nodes_is_fitted():
     tree = fb.Tree.from_edges({"parent": np.arange(depth - 1), "child": np.arange(1, depth)})
     model = fb.TreeModel(tree, np.full(400, depth - 1), STUDY.x[:, 0])
     fit = quick_fit(model, restarts=0, draws=1, tol=1, update_hyper=False)
-    single = quick_fit(fb.TreeModel(fb.Tree.from_paths(["a"]), ["a"] * 400, STUDY.x[:, 0]))
+    one_node = fb.TreeModel(fb.Tree.from_paths(["a"]), ["a"] * 400, STUDY.x[:, 0])
+    single = quick_fit(one_node, tau=depth, update_hyper=False)
     np.testing.assert_allclose(fit.exposure_effects(), single.exposure_effects(), atol=0.02)
     assert fit.summary().subtrees.tolist() == ["0"]
 

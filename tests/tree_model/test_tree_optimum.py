@@ -153,5 +153,7 @@ def test_binary_outcomes_are_pairs_with_a_sign():
     study = simulate()
     y = np.random.default_rng(0).random(len(study.x)) < 0.3
     sign = np.where(y, 1, -1)[:, None]
-    model = fb.TreeModel(study.tree, study.outcome, study.x * sign, study.w * sign, y=y)
-    assert_same_fit(quick_fit(model), quick_fit(study.pairs()))
+    model = fb.TreeModel(
+        study.tree, study.outcome, study.x * sign, study.w * sign, y=y, standardize=False
+    )
+    assert_same_fit(quick_fit(model), quick_fit(study.pairs(standardize=False)))

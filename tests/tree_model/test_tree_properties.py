@@ -1,11 +1,14 @@
-"""Odd but plausible trees, data and options end in a finite result or in one of our errors."""
+"""Odd but plausible trees, data and options end in a finite result, or in an error with a cause."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given, reject, settings
 from hypothesis import strategies as st
 from tree_cases import quick_fit, simulate
 
@@ -61,9 +64,14 @@ JUNK = [
 JUNK += [np.zeros((2, 2, 2)), np.array(1.0), pd.Series([1, 1]), pd.DataFrame(), object(), 10**30]
 
 
+class Case(NamedTuple):
+    make: Callable[[], fb.TreeModel]
+    columns: pd.DataFrame  # as the likelihood sees them: differences, or unmatched values
+    standardize: bool
+
+
 @st.composite
-def models(draw):
-    """A function that makes a model, so that its errors count too."""
+def cases(draw):
     rng = np.random.default_rng(draw(st.integers(0, 1000)))
     label = draw(st.sampled_from(LABELS))
     roots, size = draw(st.integers(1, 2)), draw(st.integers(3, 14))
@@ -84,23 +92,53 @@ def models(draw):
             *draw(st.sampled_from([(1, 1), (0.01, 0.01), (1, 1e4), (50, 1)]))
         ),
     }
+    tree, columns = fb.Tree.from_edges(edges, levels), pd.DataFrame(x | w).astype(float)
     if members == 1:
-        return lambda: fb.TreeModel(fb.Tree.from_edges(edges, levels), outcome, x, w, **options)
-    data = {**x, **w, "o": outcome, "s": stratum, "c": np.arange(len(stratum)) % members == 1}
+        y = rng.random(sets) < 0.4 if draw(st.booleans()) else None
+        make = partial(fb.TreeModel, tree, outcome, x, w, y=y, **options)
+        return Case(make, columns, options["standardize"])
+    is_case = np.arange(len(stratum)) % members == 1
+    data = {**x, **w, "o": outcome, "s": stratum, "c": is_case}
     options |= {"outcome": "o", "stratum": "s", "case": "c", "exposures": [*x], "covariates": [*w]}
-    return lambda: fb.TreeModel.from_sets(fb.Tree.from_edges(edges, levels), data, **options)
+    differences = columns[is_case].to_numpy()[stratum[~is_case]] - columns[~is_case]
+    make = partial(fb.TreeModel.from_sets, tree, data, **options)
+    return Case(make, differences, options["standardize"])
+
+
+def may_lose_precision(case, options):
+    """Whether a prior can be so wide, beside the data's precision, that few digits are left."""
+    if case.standardize:
+        return False
+    squares = (case.columns**2).mean()
+    fixed = [options[name] or 0 for name in ("tau", "omega") if not options["update_hyper"]]
+    return max([1 / squares.min(), *fixed]) * squares.max() * len(case.columns) > 1e13
+
+
+def assert_collinear_columns_are_named(columns, fit):
+    scaled = (columns / np.sqrt((columns**2).mean())).to_numpy()
+    if np.linalg.matrix_rank(scaled) < scaled.shape[1]:
+        assert not fit.converged
+        assert any("are collinear" in finding for finding in fit.diagnostics)
 
 
 @SEEDED
-@given(models(), OPTIONS)
-def test_odd_models_give_finite_results_or_our_errors(make, options):
+@given(cases(), OPTIONS)
+def test_odd_models_give_finite_results_unless_they_cannot(case, options):
+    if empty := [name for name, values in case.columns.items() if not values.any()]:
+        with pytest.raises(fb.InputError, match=f"'{empty[0]}' never varies"):
+            case.make()
+        return
+    model = case.make()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", fb.FitWarning)
-            model = make()
             fit = quick_fit(model, threads=1, **options)
-    except (fb.InputError, fb.FitError):
-        return
+    except fb.FitError as error:
+        if "lose all precision" in str(error) and may_lose_precision(case, options):
+            reject()  # so that it does not count as an example
+        raise
+    assert_collinear_columns_are_named(case.columns, fit)
+    assert 0 <= fit.scatter.probability <= options["update_hyper"]
     for table in (fit.exposure_effects(), fit.covariate_effects(), fit.group_effects()):
         assert np.isfinite(table).all(axis=None)
     assert fit.nodes.inclusion.between(0, 1).all()

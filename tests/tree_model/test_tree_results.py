@@ -2,6 +2,7 @@
 
 import _thread
 import io
+import json
 import pickle
 import threading
 from pathlib import Path
@@ -10,6 +11,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from format_1.make import batch_numbers, numbers_of
 from tree_cases import assert_same_fit, quick_fit, simulate
 
 import filbert as fb
@@ -79,10 +81,22 @@ def test_a_saved_fit_is_the_same_fit(fit, tmp_path):
         assert quick_fit(STUDY.pairs(), init=copy, restarts=0).elbo >= fit.elbo
 
 
-def test_a_file_of_the_first_format_still_opens():
-    table = fb.load(Path(__file__).with_name("tree_fit_format_1.filbert")).summary()
-    assert list(table.subtrees.unique()) == ["r.a, r.c.1, r.c.3", "r.b", "r.c.2"]
-    np.testing.assert_allclose(np.log(table.odds_ratio[:, "x1"]), [0.4, 1.2, -0.6], atol=0.15)
+FORMAT_1 = Path(__file__).with_name("format_1")
+REPORTED_IN_FORMAT_1 = json.loads((FORMAT_1 / "numbers.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["pairs", "unmatched"])
+def test_a_fit_in_format_1_opens_with_the_same_numbers(name, tmp_path):
+    fb.load(FORMAT_1 / f"{name}.filbert").save(tmp_path / "again")
+    for fit in (fb.load(FORMAT_1 / f"{name}.filbert"), fb.load(tmp_path / "again")):
+        for table, numbers in numbers_of(fit).items():
+            np.testing.assert_allclose(numbers, REPORTED_IN_FORMAT_1[name][table], rtol=1e-13)
+        assert fit.scatter.probability == 0
+        assert "Intercept" not in repr(fit)
+
+
+def test_a_folder_of_tree_fits_in_format_1_opens_with_the_same_numbers():
+    assert batch_numbers(fb.load(FORMAT_1 / "batch")) == REPORTED_IN_FORMAT_1["batch"]
 
 
 @pytest.mark.parametrize("controls", [1, 3])

@@ -133,6 +133,7 @@ class DensePosterior:
         self.z, self.level = study.differences, study.tree.levels.to_numpy()
         self.leaf = study.tree.leaves.get_indexer(study.outcome)
         self.above = ancestors(study.tree, study.tree.leaves)
+        self.is_leaf = study.tree.nodes.isin(study.tree.leaves)
         self.mean = np.zeros((len(self.above), self.d))
 
     def _derivatives(self):
@@ -150,9 +151,12 @@ class DensePosterior:
             curvature.reshape(self.mean.size, -1),
         )
 
-    def fit(self, included, tau, omega):
+    def fit(self, included, tau, omega, scatter=0):
         """Return the log evidence, and the mean and sd by (leaf, column)."""
-        by_node = [included * np.take(tau, self.level), np.take(omega, self.level)]
+        by_node = [
+            included * np.take(tau, self.level) + scatter * self.is_leaf,
+            np.take(omega, self.level),
+        ]
         sd = np.sqrt(np.repeat(by_node, [self.k, self.d - self.k], axis=0).T.ravel())
         design = np.kron(self.above, np.eye(self.d)) * sd
         for _ in range(30):

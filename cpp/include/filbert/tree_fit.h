@@ -33,6 +33,12 @@ struct TreeEffects {
   std::vector<double> covariate_variance;  // n, m
 };
 
+// The explanation that no leaf stands apart, but that each has a small exposure effect of its own.
+struct TreeScatter {
+  double probability = 0;  // it is 0, like the next, without `update_hyper`
+  std::vector<double> sd;  // K: the standard deviation of those effects if so, in the user's units
+};
+
 struct TreeFit {
   // The best optimum of the evidence lower bound.
   TreeState variational;
@@ -52,8 +58,11 @@ struct TreeFit {
   TreeEffects group_bayes;
   TreeEffects group_ml;
 
-  // The posterior, averaged over groupings and over `tau` and `omega`.
-  TreeEffects effects;            // by node
+  // The posterior, averaged over groupings, over scatter and over the variances.
+  TreeEffects effects;  // by node
+  TreeScatter scatter;
+
+  // The posterior of the groupings, given that there is no scatter.
   std::vector<double> inclusion;  // by node
   // For each sampled grouping, one bit a node (lowest first), padded to whole bytes.
   std::vector<std::uint8_t> groupings;

@@ -18,6 +18,7 @@
 // included, and its m covariate effects are the sum of zeta_u. With f the level of u,
 //   s_u ~ Bernoulli(rho_f), rho_f ~ Beta(a_f, b_f),
 //   gamma_u ~ Normal(0, tau_f I), zeta_u ~ Normal(0, omega_f I).
+// The averages also allow that no leaf is included, and that all scatter about their parents.
 // The data are matched sets of one case and its controls, under the conditional logistic
 // likelihood. An unmatched binary outcome is a pair whose control is all zeros.
 
@@ -51,6 +52,8 @@ struct TreeData {
   // By row, for unmatched binary outcomes: 0 where the event did not happen. Otherwise empty.
   std::span<const std::uint8_t> event;
   // Whether the priors apply to each column divided by its root mean square, or to the column.
+  // With `event` it also adds a last covariate "Intercept", unless the columns hold one, and
+  // centres the others. Effects are still reported for the columns as given.
   bool standardize = true;
 };
 
@@ -67,7 +70,7 @@ struct TreeOptions {
   std::vector<double> tau;
   std::vector<double> omega;
   bool update_hyper = true;
-  // Groupings to average over. Small trees get more by default.
+  // Draws to average over, of which a quarter are of scatter. Small trees get more by default.
   std::optional<int> draws;
 };
 
@@ -93,9 +96,12 @@ class TreeModel {
   const std::vector<int>& controls() const;
   // By node: the number of sets at or below it.
   const std::vector<std::int64_t>& set_counts() const;
-  // By column, exposures first: what standardising divides it by.
+  // By column, exposures first: its name, what standardising subtracts, and what it then divides
+  // by.
+  const std::vector<std::string>& names() const;
+  const std::vector<double>& centre() const;
   const std::vector<double>& scale() const;
-  // The columns as a matrix in row-major order, negated where `event` was 0.
+  // The columns less their centre, as a matrix in row-major order, negated where `event` was 0.
   std::vector<double> differences() const;
 
  private:

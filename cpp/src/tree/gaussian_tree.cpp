@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-// The messages, and the way up. The way down is in sweep.cpp.
+// The messages, and the way up. The way down is in sweep.cpp and conditionals.cpp.
 
 namespace filbert::tree {
 namespace {
@@ -22,12 +22,14 @@ GaussianTree::GaussianTree(const Problem& problem, Progress& progress, bool inte
       tree_(problem.tree),
       progress_(progress),
       integrate_(integrate),
+      is_centred_(!problem.rows.centring().centre.empty()),
       k_(problem.shape.exposures),
       d_(problem.shape.columns()),
       messages_(tree_.size(), d_ + 1, d_ + 1),
       inner_(number_inner_nodes(tree_)),
       sums_(inner_.back() + 1, d_ + 1, d_ + 1),
       priors_(tree_.height(), d_, d_ + 1),
+      drawn_(inner_.back() + 1, 1, d_),
       belief_(d_, d_ + 1),
       response_(k_, d_ + 1),
       precision_(k_, k_),
@@ -40,10 +42,15 @@ GaussianTree::GaussianTree(const Problem& problem, Progress& progress, bool inte
 void GaussianTree::set_data(const Blocks& quadratics) {
   data_ = &quadratics;
   leaf_omega_.assign(tree_.levels(), -1);
+  if (scatter > 0 && !unscattered_) unscattered_.emplace(tree_.size(), d_ + 1, d_ + 1);
 }
 
 Block GaussianTree::inside(int node) const {
   return inner_[node] < 0 ? (*data_)[node] : sums_[inner_[node]];
+}
+
+Block GaussianTree::unscattered(int leaf) const {
+  return unscattered_ ? (*unscattered_)[leaf] : messages_[leaf];
 }
 
 LogProduct GaussianTree::slab_covariance(int node, double p, const Block& precision,
@@ -57,24 +64,38 @@ LogProduct GaussianTree::slab_covariance(int node, double p, const Block& precis
   return determinant;
 }
 
-void GaussianTree::eliminate_covariates(int node, const Block& from, Block message) const {
+// Integrates out an effect with this variance on each of the columns from `first` to `end`.
+void GaussianTree::eliminate(int first, int end, double variance, const Block& from,
+                             Block message) const {
   assign(message, from);
   const int size = message.rows;
-  const double omega = variances.omega[tree_.level(node)];
   LogProduct determinant;
-  for (int k = k_; k + 1 < size; ++k) {
+  for (int k = first; k < end; ++k) {
     double* pivot_row = message.row(k);
-    const double pivot = 1 + omega * pivot_row[k];
+    const double pivot = 1 + variance * pivot_row[k];
     const double kept = 1 / pivot;
     determinant.times(pivot);
     for (int i = 0; i < size; ++i) {
-      if (i != k) subtract_row(message.row(i), omega * kept * pivot_row[i], pivot_row, 0, size);
+      if (i != k) subtract_row(message.row(i), variance * kept * pivot_row[i], pivot_row, 0, size);
     }
     // For the pivot's own row and column, that subtraction would cancel under a wide prior.
     scale_row(pivot_row, kept, size);
     for (int i = 0; i < size; ++i) message(i, k) = pivot_row[i];
   }
-  if (integrate_ && d_ > k_) message(d_, d_) += determinant.log();
+  if (integrate_ && end > first) message(d_, d_) += determinant.log();
+}
+
+void GaussianTree::eliminate_covariates(int node, const Block& from, const Block& message) const {
+  eliminate(k_, d_, variances.omega[tree_.level(node)], from, message);
+}
+
+// A leaf's message changes only with its variances, and most of the work only with omega.
+void GaussianTree::update_leaf(int leaf) {
+  const bool is_stale = leaf_omega_[tree_.level(leaf)] != variances.omega[tree_.level(leaf)];
+  if (is_stale) eliminate_covariates(leaf, inside(leaf), unscattered(leaf));
+  if (scatter > 0 && (is_stale || leaf_scatter_ != scatter)) {
+    eliminate(0, k_, scatter, unscattered(leaf), messages_[leaf]);
+  }
 }
 
 // Adds to `out`, or with sign -1 takes away, what eliminating the exposure effect does to
@@ -98,14 +119,16 @@ double GaussianTree::collect() {
   sums_.clear();
   for (int node = tree_.size() - 1; node >= 0; --node) {
     if (node % 64 == 0) progress_.advance(0);
-    const int level = tree_.level(node);
-    if (inner_[node] >= 0) add(inside(node), (*data_)[node]);
-    if (inner_[node] >= 0 || leaf_omega_[level] != variances.omega[level]) {
+    if (inner_[node] < 0) {
+      update_leaf(node);
+    } else {
+      add(inside(node), (*data_)[node]);
       eliminate_covariates(node, inside(node), messages_[node]);
     }
     send(node, inclusion[node], messages_[node], inside(tree_.parent(node)), 1);
   }
   leaf_omega_ = variances.omega;
+  leaf_scatter_ = scatter;
   return -inside(tree_.top())(d_, d_) / 2;
 }
 

@@ -5,10 +5,16 @@
 #include <limits>
 #include <vector>
 
+#include "tree/dependence.h"
 #include "tree/row_pass.h"
 
 namespace filbert::tree {
 namespace {
+
+// A last step that still moves the rows' log odds by this sum of squares is one of endlessly many.
+constexpr double kUnboundedStep = 1e-4;
+// Separation drags other effects along, but those that cause it grow far faster.
+constexpr double kLeastShareOfSeparation = 0.2;
 
 class Regression {
  public:
@@ -16,12 +22,14 @@ class Regression {
       : problem_(problem),
         d_(problem.shape.columns()),
         expansion_(d_ + 1, d_ + 1),
+        information_(d_, d_),
         inverse_(d_, d_),
         coefficients_(d_),
         step_(d_) {}
 
   const std::vector<double>& coefficients() const { return coefficients_; }
   bool finished() const { return finished_; }
+  const Block& information() const { return information_; }
 
   void add_rows(double value, const Block& expansion) {
     value_ += value;
@@ -54,32 +62,34 @@ class Regression {
     }
   }
 
- private:
-  // Inverts the curvature without the columns that repeat later ones, whose effects are unknown,
-  // as are the effects of the columns that they repeat. Returns the others.
-  std::vector<bool> invert_independent_columns() {
-    std::vector<bool> known(d_, true);
-    std::vector<double> along(d_);
-    set_zero(inverse_);
-    for (int k = d_ - 1; k >= 0; --k) {
-      const double own = expansion_(k, k);
-      apply(along.data(), inverse_, expansion_.row(k));
-      const double pivot = own - dot(along.data(), expansion_.row(k), d_);
-      along[k] = -1;
-      const bool repeats = !(pivot > 1e-11 * own);
-      for (int i = k; i < d_; ++i) {
-        if (repeats && (i == k || std::pow(along[i], 2) * expansion_(i, i) > 1e-11 * own)) {
-          known[i] = false;
-        }
-        for (int j = k; j < d_ && !repeats; ++j) inverse_(i, j) += along[i] * along[j] / pivot;
-      }
+  RegressionOutcome outcome() const {
+    // How far each column without an estimate moves the log odds.
+    std::vector<double> reach(d_);
+    RegressionOutcome result{true, {}, coefficients_};
+    for (int i = 0; i < d_; ++i) {
+      if (finished_ && is_known_[i]) continue;
+      result.is_complete = false;
+      reach[i] = std::abs(coefficients_[i]) * std::sqrt(information_(i, i));
     }
-    return known;
+    const double least = kLeastShareOfSeparation * std::ranges::max(reach);
+    for (int i = 0; i < d_; ++i) {
+      if (is_independent_[i] && reach[i] > least) result.separating.push_back(i);
+    }
+    return result;
   }
 
+ private:
   // Under separation the likelihood settles while some coefficients keep taking whole steps.
   void take_newton_step() {
-    is_known_ = invert_independent_columns();
+    is_known_.assign(d_, true);
+    for (const Dependence& dependence :
+         invert_independent_columns(expansion_.corner(d_), kExactDependence, inverse_)) {
+      for (const int column : dependence.columns) is_known_[column] = false;
+    }
+    if (is_independent_.empty()) {
+      is_independent_ = is_known_;
+      assign(information_, expansion_);
+    }
     std::vector<double> gradient(d_);
     for (int i = 0; i < d_; ++i) {
       gradient[i] = expansion_(i, d_) - dot(expansion_.row(i), coefficients_.data(), d_);
@@ -88,7 +98,7 @@ class Regression {
     finished_ = dot(step_.data(), gradient.data(), d_) < 1e-13;
     for (int i = 0; i < d_; ++i) {
       coefficients_[i] += step_[i];
-      if (std::pow(step_[i], 2) * problem_.rows.mean_square()[i] > 1e-6) is_known_[i] = false;
+      if (std::pow(step_[i], 2) * information_(i, i) > kUnboundedStep) is_known_[i] = false;
     }
   }
 
@@ -97,17 +107,19 @@ class Regression {
   double value_ = 0;
   double best_ = -std::numeric_limits<double>::max();
   OwnedBlock expansion_;
+  OwnedBlock information_;  // the curvature at the start, where there are no effects
   OwnedBlock inverse_;
   std::vector<double> coefficients_;
   std::vector<double> step_;
+  std::vector<bool> is_independent_;  // at the start; under separation the curvature vanishes later
   std::vector<bool> is_known_;
   bool finished_ = false;
 };
 
 }  // namespace
 
-TreeEffects regress_groups(const Problem& problem, std::span<const int> group, int groups,
-                           const Job& job) {
+GroupRegressions regress_groups(const Problem& problem, std::span<const int> group, int groups,
+                                const Job& job) {
   constexpr int kMostSteps = 70;
   std::vector<Regression> regressions;
   regressions.reserve(groups);
@@ -130,9 +142,13 @@ TreeEffects regress_groups(const Problem& problem, std::span<const int> group, i
       if (!regression.finished()) regression.advance();
     }
   }
-  TreeEffects effects;
-  for (const Regression& regression : regressions) regression.append_to(effects);
-  return effects;
+  GroupRegressions result{{}, {}, {problem.shape.columns(), problem.shape.columns()}};
+  for (const Regression& regression : regressions) {
+    regression.append_to(result.effects);
+    result.outcomes.push_back(regression.outcome());
+    add(result.information, regression.information());
+  }
+  return result;
 }
 
 }  // namespace filbert::tree

@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "tree/estimability.h"
 #include "tree/group_regression.h"
 #include "tree/moments.h"
 #include "tree/posterior.h"
@@ -91,7 +92,12 @@ void estimate_groups(const Problem& problem, Centre centre, const Job& job, Tree
   if (group_of_head[tree.top()] >= 0) effects.top_variance = problem.exposure_unit;
   fit.group_bayes =
       grouped_posterior(problem, effects, std::move(centre.at), job).effects(examples);
-  fit.group_ml = regress_groups(problem, fit.group, static_cast<int>(examples.size()), job);
+  const GroupRegressions regressions =
+      regress_groups(problem, fit.group, static_cast<int>(examples.size()), job);
+  fit.group_ml = regressions.effects;
+  for (Finding& finding : check_estimability(problem, fit.group, regressions, job)) {
+    fit.findings.push_back(std::move(finding));
+  }
 }
 
 }  // namespace filbert::tree

@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace filbert::tree {
+namespace {
+
+// From the lower triangle of a belief.
+double second_moment(const Block& belief, int i, int j) {
+  return belief(i, j) + belief(i, belief.rows) * belief(j, belief.rows);
+}
+
+}  // namespace
 
 double Slab::fit(const GaussianTree& effects, const Cavity& cavity) {
   const LogProduct determinant =
@@ -32,21 +40,42 @@ void Moments::add_visit(GaussianTree& effects, int node, const Slab& slab) {
   const int k = problem_.shape.exposures;
   const int d = problem_.shape.columns();
   effects.describe(node, slab.mean.data(), slab.covariance, belief_);
-  const auto second = [&](int i, int j) { return belief_(i, j) + belief_(i, d) * belief_(j, d); };
   ++visits_[node];
   for (int i = 0; i < d; ++i) first_[node](0, i) += belief_(i, d);
   for (int i = 0; i < k; ++i) {
-    for (int j = 0; j <= i; ++j) exposures_[node](i, j) += second(i, j);
+    for (int j = 0; j <= i; ++j) exposures_[node](i, j) += second_moment(belief_, i, j);
   }
-  for (int i = k; i < d; ++i) covariates_[node](0, i - k) += second(i, i);
+  for (int i = k; i < d; ++i) covariates_[node](0, i - k) += second_moment(belief_, i, i);
+  if (!problem_.rows.centring().centre.empty()) uncentre_intercepts(node);
 }
 
-void Moments::add(const Moments& other) {
+// Adds what taking share * centre'c from a coefficient adds to its second moment.
+void Moments::uncentre_intercepts(int node) {
+  const std::vector<double>& centre = problem_.rows.centring().centre;
+  const std::vector<double>& share = problem_.rows.centring().share;
+  const int k = problem_.shape.exposures;
+  const int d = problem_.shape.columns();
+  const auto with_shift = [&](int i) {
+    double sum = 0;
+    for (int j = 0; j < d; ++j) {
+      sum += centre[j] * second_moment(belief_, std::max(i, j), std::min(i, j));
+    }
+    return sum;
+  };
+  double shift_squared = 0;
+  for (int i = 0; i < d; ++i) shift_squared += centre[i] * with_shift(i);
+  for (int i = k; i < d; ++i) {
+    if (share[i] == 0) continue;
+    covariates_[node](0, i - k) += share[i] * (share[i] * shift_squared - 2 * with_shift(i));
+  }
+}
+
+void Moments::add(const Moments& other, double weight) {
   for (std::size_t node = 0; node < visits_.size(); ++node) {
-    visits_[node] += other.visits_[node];
-    tree::add(first_[node], other.first_[node]);
-    tree::add(exposures_[node], other.exposures_[node]);
-    tree::add(covariates_[node], other.covariates_[node]);
+    visits_[node] += weight * other.visits_[node];
+    tree::add(first_[node], other.first_[node], weight);
+    tree::add(exposures_[node], other.exposures_[node], weight);
+    tree::add(covariates_[node], other.covariates_[node], weight);
   }
 }
 
@@ -70,7 +99,13 @@ TreeEffects Moments::effects(std::span<const int> nodes) const {
   const std::vector<double>& scale = problem_.rows.scale();
   TreeEffects result;
   for (const int node : nodes) {
-    const auto mean = [&](int i) { return first_[node](0, i) / (visits_[node] * scale[i]); };
+    const Centring& centring = problem_.rows.centring();
+    const double shift =
+        dot(centring.centre.data(), first_[node].data, static_cast<int>(centring.centre.size()));
+    const auto mean = [&](int i) {
+      const double moved = centring.share.empty() ? 0 : centring.share[i] * shift;
+      return (first_[node](0, i) - moved) / (visits_[node] * scale[i]);
+    };
     const auto covariance = [&](double second, int i, int j) {
       const double value = second / (visits_[node] * scale[i] * scale[j]) - mean(i) * mean(j);
       return i == j ? std::max(value, 0.0) : value;

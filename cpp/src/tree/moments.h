@@ -30,7 +30,8 @@ class Moments {
 
   // Only during Chooser::choose(), with the node's own exposure effect in `slab`.
   void add_visit(GaussianTree& effects, int node, const Slab& slab);
-  void add(const Moments& other);
+  // Counts each of the other's visits `weight` times.
+  void add(const Moments& other, double weight = 1);
   void clear();
 
   Coefficients means() const;
@@ -38,11 +39,13 @@ class Moments {
   TreeEffects effects(std::span<const int> nodes) const;
 
  private:
+  void uncentre_intercepts(int node);
+
   const Problem& problem_;
-  std::vector<int> visits_;
-  Blocks first_;      // sums of the mean
-  Blocks exposures_;  // and of the second moments
-  Blocks covariates_;
+  std::vector<double> visits_;
+  Blocks first_;       // sums of the mean
+  Blocks exposures_;   // and of the second moments
+  Blocks covariates_;  // those of an intercept are for the columns before centring
   OwnedBlock belief_;
 };
 

@@ -10,7 +10,7 @@
 namespace filbert::tree {
 
 struct Centre {
-  Coefficients at;      // the posterior mean
+  Coefficients at;      // the posterior mean without scatter
   Variances variances;  // their posterior geometric means
 };
 

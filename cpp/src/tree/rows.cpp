@@ -8,6 +8,7 @@
 #include "filbert/errors.h"
 #include "filbert/memory.h"
 #include "support/text.h"
+#include "tree/column_findings.h"
 
 namespace filbert::tree {
 namespace {
@@ -25,6 +26,11 @@ void check_sizes(std::span<const TreeColumn> columns, std::size_t events, std::i
   if (events != 0 && events != count) {
     throw InputError(text("The response has ", events, " rows, but the data have ", rows, "."));
   }
+}
+
+// An unmatched row without the event is a pair whose case is all zeros.
+double sign_of_row(std::span<const std::uint8_t> event, std::int64_t row) {
+  return event.empty() || event[row] != 0 ? 1 : -1;
 }
 
 // Says why a column's mean square cannot be used.
@@ -62,14 +68,35 @@ Rows::Rows(TreeData data, int nodes)
   columns.insert(columns.end(), data.covariates.begin(), data.covariates.end());
   count_sets();
   check_sizes(columns, data.event.size(), size_);
+  if (data.standardize && !data.event.empty()) {
+    Intercept intercept = find_intercept(columns, shape_.exposures, size_);
+    if (intercept.is_missing) {
+      columns.push_back(column_of_ones());
+      ++shape_.covariates;
+    }
+    centring_ = std::move(intercept.centring);
+    findings_ = std::move(intercept.findings);
+  }
+  for (const TreeColumn& column : columns) names_.push_back(column.name);
   make_tiles();
   for_each_row([&](std::int64_t row, int, const Block& values) {
-    const double sign = data.event.empty() || data.event[row] != 0 ? 1 : -1;
+    const double sign = sign_of_row(data.event, row);
     for (int k = 0; k < values.rows; ++k) {
       values(k, 0) = sign * columns[k].values[row * columns[k].stride];
     }
   });
-  measure(columns, data.standardize);
+
+  std::vector<double> squares = mean_squares(columns);
+  for (int k = 0; k < shape_.columns(); ++k) {
+    if (auto found = inspect_column(*this, k, std::sqrt(squares[k]))) findings_.push_back(*found);
+  }
+  centre_ = centring_.centre;
+  centre_.resize(columns.size());
+  if (!centring_.centre.empty()) {
+    subtract_centre(data.event);
+    squares = mean_squares(columns);
+  }
+  set_scale(squares, data.standardize);
 }
 
 void Rows::count_sets() {
@@ -116,7 +143,7 @@ void Rows::make_tiles() {
   for (Tile& tile : tiles_) tile.values.data = std::exchange(next, next + size_of(tile.values));
 }
 
-void Rows::measure(std::span<const TreeColumn> columns, bool standardize) {
+std::vector<double> Rows::mean_squares(std::span<const TreeColumn> columns) const {
   std::vector<double> squares(columns.size());
   for (const Tile& tile : tiles_) {
     for (int i = 0; i < tile.values.rows; ++i) {
@@ -124,35 +151,33 @@ void Rows::measure(std::span<const TreeColumn> columns, bool standardize) {
     }
   }
   for (std::size_t k = 0; k < columns.size(); ++k) {
-    const double mean = squares[k] / static_cast<double>(size_);
-    if (!(mean < kLargestMeanSquare && mean > 1 / kLargestMeanSquare)) {
+    squares[k] /= static_cast<double>(size_);
+    if (!(squares[k] < kLargestMeanSquare && squares[k] > 1 / kLargestMeanSquare)) {
       refuse_column(columns[k], size_);
     }
-    scale_.push_back(standardize ? std::sqrt(mean) : 1);
-    mean_square_.push_back(standardize ? 1 : mean);
-    if (!has_outliers(static_cast<int>(k), std::sqrt(mean))) continue;
-    findings_.push_back(
-        {text("A few values of column '", columns[k].name, "' dwarf the rest, so its ",
-              "effect rests on them alone. Look for codes that stand for missing ",
-              "values, or transform the column.")});
   }
+  return squares;
 }
 
-// Whether nine in ten of the values that are not zero are tiny beside the root mean square.
-bool Rows::has_outliers(int column, double root_mean_square) const {
-  const double rounding = 1e-12 * root_mean_square;
-  const double tiny = root_mean_square / 20;
-  std::int64_t present = 0;
-  std::int64_t sizeable = 0;
-  for (const Tile& tile : tiles_) {
-    for (int j = 0; j < tile.controls; ++j) {
-      for (const double value : std::span(tile.control(j).row(column), tile.sets)) {
-        present += std::abs(value) > rounding ? 1 : 0;
-        sizeable += std::abs(value) > tiny ? 1 : 0;
-      }
+void Rows::subtract_centre(std::span<const std::uint8_t> event) {
+  for_each_row([&](std::int64_t row, int, const Block& values) {
+    for (int k = 0; k < values.rows; ++k) {
+      const double centre = sign_of_row(event, row) * centre_[k];
+      // After one round trip, more of them change no bit, so the rows can rebuild the model.
+      values(k, 0) = ((values(k, 0) - centre) + centre) - centre;
     }
+  });
+}
+
+void Rows::set_scale(std::span<const double> squares, bool standardize) {
+  for (const double square : squares) {
+    scale_.push_back(standardize ? std::sqrt(square) : 1);
+    mean_square_.push_back(standardize ? 1 : square);
   }
-  return 10 * sizeable < present;
+  for (std::size_t k = 0; k < centring_.centre.size(); ++k) {
+    centring_.centre[k] /= scale_[k];
+    centring_.share[k] *= scale_[k];
+  }
 }
 
 }  // namespace filbert::tree

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "filbert/tree_model.h"
 #include "tree/block.h"
+#include "tree/intercept.h"
 
 namespace filbert::tree {
 
@@ -34,7 +36,8 @@ struct Tile {
   }
 };
 
-// The one copy of the data, in the user's units and in tiles that are sorted by node.
+// The one copy of the data, in the user's units and in tiles that are sorted by node. Unmatched
+// rows that are standardised have an intercept, and are centred.
 class Rows {
  public:
   Rows(TreeData data, int nodes);
@@ -49,6 +52,11 @@ class Rows {
   // By column: what standardising divides it by, and its mean square after that.
   const std::vector<double>& scale() const { return scale_; }
   const std::vector<double>& mean_square() const { return mean_square_; }
+  const std::vector<std::string>& names() const { return names_; }
+  // By column: what was subtracted from it, in the user's units.
+  const std::vector<double>& centre() const { return centre_; }
+  // The same for the standardised columns and their coefficients.
+  const Centring& centring() const { return centring_; }
   const std::vector<Finding>& findings() const { return findings_; }
 
   // Calls visit(row, node, values) for each row in the order given, with a view of one column.
@@ -78,8 +86,9 @@ class Rows {
   int controls_of(std::size_t set) const { return controls_.empty() ? 1 : controls_[set]; }
   void count_sets();
   void make_tiles();
-  void measure(std::span<const TreeColumn> columns, bool standardize);
-  bool has_outliers(int column, double root_mean_square) const;
+  std::vector<double> mean_squares(std::span<const TreeColumn> columns) const;
+  void subtract_centre(std::span<const std::uint8_t> event);
+  void set_scale(std::span<const double> squares, bool standardize);
 
   Shape shape_;
   std::vector<int> outcome_;
@@ -88,6 +97,9 @@ class Rows {
   std::vector<std::vector<Run>> runs_;  // by node
   std::vector<Tile> tiles_;
   std::vector<double> storage_;
+  std::vector<std::string> names_;
+  std::vector<double> centre_;
+  Centring centring_;
   std::vector<double> scale_;
   std::vector<double> mean_square_;
   std::vector<Finding> findings_;

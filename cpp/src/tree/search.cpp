@@ -117,8 +117,7 @@ void search(const Problem& problem, const TreeOptions& options, const Job& job, 
   require_precision(problem, best.state);
   if (!best.converged) {
     fit.findings.push_back({text("The ELBO was still rising after max_iter=", options.max_iter,
-                                 " passes over the rows. Raise max_iter, and check that no column ",
-                                 "separates the cases from the controls.")});
+                                 " passes over the rows. Raise max_iter.")});
   }
   fit.elbo = best.elbo();
   fit.selected = selected_nodes(problem.tree, best.state);

@@ -120,17 +120,24 @@ void GaussianTree::describe(int node, const double* mean, const Block& covarianc
   assign(out, belief_);
   add_cross_product(out, reach, wide_);
 
-  // Given those, the covariate effect has a mean that is linear in them, and a variance of its own.
-  const int m = d_ - k_;
+  // Given those, the smooth effects have a mean that is linear in them, and a variance of their
+  // own.
   const double omega = variances.omega[tree_.level(node)];
-  const Block transfer = trial_[0].band(0, m);
-  const Block moved = trial_[1].band(0, m);
-  assign(transfer, messages_[node].band(k_, m), -omega);
-  add_to_diagonal(transfer.part(0, k_, m, m), 1);
-  multiply(moved, transfer, out);
-  for (int i = 0; i < m; ++i) {
-    out(k_ + i, d_) = moved(i, d_) - transfer(i, d_);
-    out(k_ + i, k_ + i) = dot(moved.row(i), transfer.row(i), d_) + omega * transfer(i, k_ + i);
+  const double own_scatter = inner_[node] < 0 ? scatter : 0;
+  const auto variance = [&](int column) { return column < k_ ? own_scatter : omega; };
+  const int first = is_centred_ || own_scatter > 0 ? 0 : k_;
+  const Block transfer = trial_[0];
+  const Block moved = trial_[1];
+  for (int i = first; i < d_; ++i) {
+    assign(transfer.band(i, 1), messages_[node].band(i, 1), -variance(i));
+    transfer(i, i) += 1;
+  }
+  multiply(moved.band(first, d_ - first), transfer.band(first, d_ - first), out);
+  for (int i = first; i < d_; ++i) {
+    out(i, d_) = moved(i, d_) - transfer(i, d_);
+    for (int j = i < k_ || is_centred_ ? 0 : i; j <= i; ++j) {
+      out(i, j) = dot(moved.row(i), transfer.row(j), d_) + variance(j) * transfer(i, j);
+    }
   }
 }
 

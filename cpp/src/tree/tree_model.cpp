@@ -60,6 +60,10 @@ const std::vector<int>& TreeModel::controls() const { return problem_->rows.cont
 
 const std::vector<std::int64_t>& TreeModel::set_counts() const { return problem_->set_counts; }
 
+const std::vector<std::string>& TreeModel::names() const { return problem_->rows.names(); }
+
+const std::vector<double>& TreeModel::centre() const { return problem_->rows.centre(); }
+
 const std::vector<double>& TreeModel::scale() const { return problem_->rows.scale(); }
 
 std::vector<double> TreeModel::differences() const {

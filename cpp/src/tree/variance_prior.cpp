@@ -3,8 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/special.h"
+
 namespace filbert::tree {
 namespace {
+
+// The root of the scatter has this median on the standardised scale, and tails that fall as this
+// power on both sides, so nine tenths of it lie between 0.07 and 0.15. The data cannot rule out a
+// smaller scatter, which would widen every large study's intervals; included leaves fit a larger.
+constexpr double kMedianScatter = 0.1;
+constexpr double kScatterTail = 7;
 
 double log_taper(double variance, double unit) {
   return -2 * std::log1p(variance / (3 * 2.5 * 2.5 * unit));
@@ -44,6 +52,16 @@ double VariancePrior::log_tau_density(int level, double tau) const {
 
 double VariancePrior::log_omega_density(double omega) const {
   return std::log(omega) / 2 + log_taper(omega, problem_.covariate_unit);
+}
+
+double VariancePrior::log_scatter_density(double scatter) const {
+  const double log_odds = kScatterTail / 2 * std::log(scatter / scatter_quantile(0.5));
+  return -softplus(log_odds) - softplus(-log_odds);
+}
+
+double VariancePrior::scatter_quantile(double probability) const {
+  return kMedianScatter * kMedianScatter * problem_.exposure_unit *
+         std::pow(probability / (1 - probability), 2 / kScatterTail);
 }
 
 Variances VariancePrior::lifted(Variances variances) const {

@@ -16,7 +16,7 @@ The states, by kind:
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from filbert.migrations import folders, priors, terms
+from filbert.migrations import folders, priors, terms, trees
 
 FORMAT_VERSION = 2
 
@@ -34,6 +34,7 @@ class Step(NamedTuple):
 # In the order in which they run.
 STEPS: list[Step] = [
     Step(2, "batch folder", folders.record_format),
+    Step(2, "tree fit", trees.add_new_fields),
     Step(2, "latent fit", terms.drop_slopes_of_products),
     Step(2, "latent fit", terms.list_lines),
     Step(2, "latent fit", terms.measure_fields),

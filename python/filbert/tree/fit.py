@@ -4,7 +4,7 @@ import numbers
 import textwrap
 import warnings
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 GroupMethod = Literal["bayes", "ml"]
+
+
+class Scatter(NamedTuple):
+    """The explanation that no outcome stands apart, but each has a small effect of its own."""
+
+    probability: float
+    sd: "pd.Series[float]"  # of those effects if so, by exposure
 
 
 class TreeFit(Displayed):
@@ -60,8 +67,8 @@ class TreeFit(Displayed):
     def nodes(self) -> pd.DataFrame:
         """By node: `inclusion`, `selected`, `level` and `n_obs`, the sets at or below it.
 
-        `inclusion` is the probability, over all groupings, that the node has an exposure effect of
-        its own. `selected` marks the nodes of the best grouping.
+        `inclusion` is the probability, over all groupings and given no `scatter`, that the node
+        has an exposure effect of its own. `selected` marks the nodes of the best grouping.
         """
         return pd.DataFrame(
             {
@@ -71,6 +78,13 @@ class TreeFit(Displayed):
                 "n_obs": self._layout.set_counts,
             }
         )
+
+    @property
+    def scatter(self) -> Scatter:
+        """How likely it is that every outcome differs a little from its group, and by how much."""
+        found = self._result["scatter"]
+        columns = pd.Index(self._layout.exposures, tupleize_cols=False, name="column")
+        return Scatter(found["probability"], pd.Series(found["sd"], columns, name="sd", copy=True))
 
     @property
     def groups(self) -> "pd.Series[int]":
@@ -93,7 +107,7 @@ class TreeFit(Displayed):
         return Estimates(layout.covariates, mean, variance)
 
     def exposure_effects(self, level: float = 0.95, contrast: Any = None) -> pd.DataFrame:
-        """Return `mean`, `sd`, `lower` and `upper` by (outcome, column), over all groupings.
+        """Return `mean`, `sd`, `lower` and `upper` by (outcome, column), over groups and scatter.
 
         `contrast={"lag0": 1, "lag1": 1}` gives that sum of exposures; a dict of such dicts names
         several.
@@ -119,10 +133,11 @@ class TreeFit(Displayed):
         counts = counts.groupby(self.groups).sum()
         estimates = exposure_estimates(self._result[method], np.s_[:], layout.exposures, contrast)
         table = estimates.table(counts.index, level)
-        if len(unknown := table.index[table["mean"].isna()].unique("group")):
+        if len(unknown := table.index[table["mean"].isna()]):
             warnings.warn(
-                f"No maximum likelihood estimate exists in group {listing(unknown)}: its rows are "
-                'too few, are separated, or have collinear columns. Use method="bayes".',
+                f"No maximum likelihood estimate of {listing(unknown.unique('column'))} exists in "
+                f"group {listing(unknown.unique('group'))}: its rows are too few, are separated, "
+                'or have collinear columns. Use method="bayes".',
                 FitWarning,
                 stacklevel=2,
             )
@@ -163,7 +178,7 @@ class TreeFit(Displayed):
         )
 
     def same_group(self, outcomes: Any = None) -> pd.DataFrame:
-        """Return the probability that two outcomes have the same exposure effect.
+        """Return the probability that two outcomes have the same exposure effect, if none scatter.
 
         The table has a row and a column for each of `outcomes`; by default, for all.
         """
@@ -181,9 +196,12 @@ class TreeFit(Displayed):
         where = rows.factor(outcome, "outcome").match(
             layout.outcomes, "the model's set of outcomes"
         )
-        exposures = read_like(x, "x", layout.exposures, rows) * self._exposures().mean[where]
-        covariates = read_like(w, "w", layout.covariates, rows) * self._covariates().mean[where]
-        return np.asarray(exposures.sum(axis=1) + covariates.sum(axis=1))
+        exposures = read_like(x, "x", layout.exposures, layout.factors, rows)
+        covariates = read_like(w, "w", layout.given_covariates, layout.factors, rows)
+        ones = np.ones((rows.rows, int(layout.adds_intercept)))
+        from_exposures = exposures * self._exposures().mean[where]
+        from_covariates = np.hstack([covariates, ones]) * self._covariates().mean[where]
+        return np.asarray(from_exposures.sum(axis=1) + from_covariates.sum(axis=1))
 
     def plot(self, per: Any = None, level: float = 0.95, exposures: Any = None) -> "Figure":
         """Return a figure of the tree, coloured by group, beside each outcome's odds ratio.

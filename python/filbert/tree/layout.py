@@ -27,11 +27,18 @@ class Layout:
     set_counts: NDArray[np.int64]  # at or below each node
     unit: str  # what one set is: "matched pair"
     notes: list[str]
+    factors: dict[Any, pd.Index]  # the levels of the given columns that became indicators
+    adds_intercept: bool  # whether the last covariate is an intercept that the user did not give
 
     @property
     def outcome_nodes(self) -> Codes:
         """Each outcome's position among the nodes."""
         return np.flatnonzero(self.tree._is_leaf).astype(np.int32)
+
+    @property
+    def given_covariates(self) -> list[Any]:
+        """The covariates without an added intercept."""
+        return self.covariates[:-1] if self.adds_intercept else self.covariates
 
     def facts(self) -> dict[str, object]:
         """Describe the model in a few lines."""

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from filbert import _core
+from filbert._column import Floats
 from filbert._display import Displayed, Page
 from filbert._labels import Codes, Factor, listing
-from filbert._run import ShowProgress, flag, running
+from filbert._run import ShowProgress, flag, interruptible, running
 from filbert._state import from_plain, to_plain
 from filbert._table import Source
 from filbert.errors import FitWarning, InputError
 from filbert.priors import Beta
-from filbert.tree.columns import Columns, read_columns, read_differences, rows_of
+from filbert.tree.columns import read_columns, read_differences, rows_of
 from filbert.tree.fit import TreeFit
 from filbert.tree.hierarchy import Tree
 from filbert.tree.layout import Layout
@@ -43,10 +44,10 @@ class TreeModel(Displayed):
         outcome: Each row's node. An inner node with data gets a leaf of its own.
         x: Exposures, as a matrix or a table: the case's values minus its control's.
         w: Covariates, likewise. Their effects vary smoothly over the tree, and form no groups.
-        y: A binary response, for unmatched data. `x` and `w` are then plain values; no intercept
-            is added, so give `w` a column of ones and centre the others.
-        standardize: Put the priors on each column divided by its root mean square. False puts them
-            on the columns as given, which is the published model.
+        y: A binary response, for unmatched data. `x` and `w` are then plain values or factors.
+        standardize: Put the priors on each column divided by its root mean square. Unmatched data
+            also get an intercept, unless `w` holds one, and are centred. False puts the priors on
+            the columns as given and adds nothing, which is the published model.
         inclusion_prior: For the share of a level's nodes that have an effect of their own: one
             Beta, or one for each level.
     """
@@ -67,8 +68,8 @@ class TreeModel(Displayed):
             tree,
             Sets(
                 rows.factor(outcome, "outcome"),
-                read_columns(x, "x", rows),
-                read_columns(w, "w", rows),
+                read_columns(x, "x", rows, differences=y is None),
+                read_columns(w, "w", rows, differences=y is None),
                 event=None if y is None else rows.column(y, "y").events() == 1,
             ),
             standardize,
@@ -123,27 +124,43 @@ class TreeModel(Displayed):
     def _build(self, tree: Tree, sets: Sets, standardize: bool, prior: Any) -> "TreeModel":
         if not isinstance(tree, Tree):
             raise InputError(f"tree must be made by fb.Tree, not a {type(tree).__name__}.")
-        if both := [name for name in sets.exposures if name in sets.covariates]:
+        x, w = sets.exposures.values, sets.covariates.values
+        if both := [name for name in x if name in w]:
             raise InputError(f"{listing(both)} cannot be both an exposure and a covariate.")
         tree, outcomes, leaves = _place_outcomes(tree, sets.outcome)
         self._standardize = flag(standardize, "standardize")
         self._prior = inclusion_shapes(prior, tree._level_names)
-        self._connect(tree, sets.hand_over(leaves), sets.exposures, sets.covariates, sets.event)
+        self._connect(tree, sets.hand_over(leaves), x, w, sets.event)
+        added = self._core.names()[len(x) + len(w) :]
+        if taken := [name for name in added if name in x or name in w]:
+            raise InputError(
+                f"Column {listing(taken)} is not constant, but has the name of the intercept that "
+                "unmatched data get. Rename it."
+            )
         self._layout = Layout(
             tree,
             outcomes,
-            list(sets.exposures),
-            list(sets.covariates),
+            list(x),
+            [*w, *added],
             self._core.scale(),
             self._core.set_counts(),
             sets.unit,
             list(sets.notes),
+            dict(sets.exposures.factors + sets.covariates.factors),
+            bool(added),
         )
         return self
 
+    @interruptible
     def _connect(
-        self, tree: Tree, sets: _core.MatchedSets, x: Columns, w: Columns, event: Any = None
+        self,
+        tree: Tree,
+        sets: _core.MatchedSets,
+        x: dict[Any, Floats],
+        w: dict[Any, Floats],
+        event: Any,
     ) -> None:
+        self._event = event
         self._core = _core.TreeModel(
             tree._parents,
             tree._level_codes,
@@ -187,12 +204,13 @@ class TreeModel(Displayed):
                 `variational`.
             tol: An ascent stops when a pass over the rows adds less than this to the ELBO.
             max_iter: The most passes in one ascent.
-            update_hyper: Learn `tau` and `omega`, and average over them. False fixes them.
+            update_hyper: Learn `tau` and `omega`, and average over them and over scatter. False
+                fixes them, and allows no scatter.
             tau: The prior variance of a node's exposure effects after standardising: a number, or
                 one for each level.
             omega: The same for its covariate effects.
             progress: Whether to show a bar; "auto" does in a terminal or a notebook.
-            draws: Groupings to average over: by default from 160 for a large tree to 8,000.
+            draws: How many to average over: by default from 160 for a large tree to 8,000.
         """
         with running(seed, threads, progress) as run:
             fit = self._fit(
@@ -225,13 +243,18 @@ class TreeModel(Displayed):
             return Update(**self._core.update(state, flag(update_hyper, "update_hyper"), run))
 
     def _state(self) -> dict[str, Any]:
+        columns = self._core.differences().reshape(-1, len(self._layout.scale))
+        if self._event is not None:
+            columns[~self._event] *= -1
+            columns += self._core.centre()
         return {
             "layout": to_plain(self._layout),
             "prior": self._prior,
             "standardize": self._standardize,
             "outcome": self._core.outcome(),
             "controls": self._core.controls(),
-            "differences": self._core.differences(),
+            "columns": columns,
+            "event": self._event,
         }
 
     def __getstate__(self) -> dict[str, Any]:
@@ -240,12 +263,13 @@ class TreeModel(Displayed):
     def __setstate__(self, state: dict[str, Any]) -> None:
         layout = self._layout = from_plain(state["layout"])
         self._prior, self._standardize = state["prior"], state["standardize"]
-        columns = iter(state["differences"].reshape(-1, len(layout.scale)).T)
+        columns = iter(state["columns"].T)
         x, w = (
             {name: next(columns) for name in names}
             for names in (layout.exposures, layout.covariates)
         )
-        self._connect(layout.tree, _core.MatchedSets(state["outcome"], state["controls"]), x, w)
+        sets = _core.MatchedSets(state["outcome"], state["controls"])
+        self._connect(layout.tree, sets, x, w, state["event"])
 
     def _page(self) -> Page:
         return Page("Tree-structured regression", self._layout.facts(), notes=self._layout.notes)

@@ -13,7 +13,7 @@ from filbert._sparse import to_scipy
 from filbert._table import Source, Table
 from filbert.errors import InputError
 from filbert.formula import Expansion
-from filbert.tree.columns import Columns
+from filbert.tree.columns import Columns, subtract
 
 
 @dataclass
@@ -42,18 +42,25 @@ class Sets:
 
 
 def _named_columns(table: Table, names: Any, argument: str) -> Columns:
-    """Read a list of numeric columns, one column, or the columns of a formula."""
+    """Read a list of columns, one column, or the columns of a formula."""
     if isinstance(names, str) and names not in table:
         expansion = Expansion(names, table, argument)
+        for name in expansion.columns:
+            # A transform such as scale() would turn the rounding of a constant into real variation.
+            if (given := table.column(name, argument).values).dtype.kind == "f":
+                subtract(name, given.astype(np.float64), np.roll(given, 1).astype(np.float64))
         matrix = to_scipy(expansion.matrix(table)).toarray(order="F")
-        columns = dict(zip(expansion.names, matrix.T, strict=True))
-        return {name: values for name, values in columns.items() if name != "Intercept"}
+        named = zip(expansion.names, matrix.T, strict=True)
+        return Columns({name: values for name, values in named if name != "Intercept"})
     if names is None or isinstance(names, str):
         names = [] if names is None else [names]
     names = list(names) if np.iterable(names) else [names]
     if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
         raise InputError(f"{argument} must be distinct column names, or a formula.")
-    return {name: table.numbers(name, argument) for name in names}
+    columns = Columns()
+    for name in names:
+        columns.add(name, table.column(name, argument))
+    return columns
 
 
 def _read_strata(table: Table, stratum: Source) -> Factor:
@@ -84,7 +91,8 @@ def read_sets(
     controls = np.bincount(strata.codes, minlength=count) - cases
     _refuse_strata(
         strata.labels[cases > 1],
-        "several cases. Give each case a stratum of its own, with a copy of the controls.",
+        "several cases, but a tree model takes one. Keep one case at random, or share the "
+        "controls out at random among the cases, so that no row is in two strata.",
     )
     outcome_of = np.empty(count, dtype=np.int32)
     outcome_of[strata.codes] = outcomes.codes
@@ -103,9 +111,10 @@ def read_sets(
     case_rows = case_of[strata.codes[control_rows]]
 
     def differences(names: Any, argument: str) -> Columns:
-        columns = _named_columns(table, names, argument).items()
-        with np.errstate(over="ignore"):
-            return {name: values[case_rows] - values[control_rows] for name, values in columns}
+        columns = _named_columns(table, names, argument)
+        for name, values in columns.values.items():
+            columns.values[name] = subtract(name, values[case_rows], values[control_rows])
+        return columns
 
     return Sets(
         replace(outcomes, codes=outcome_of[kept]),

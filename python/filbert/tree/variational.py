@@ -89,8 +89,10 @@ def read_state(state: Any, layout: Layout, argument: str) -> Arrays:
             values = np.asarray(given, dtype=np.float64)
         except (TypeError, ValueError, OverflowError):
             raise InputError(f"`{name}` of {argument} must be an array of numbers.") from None
-        if name.startswith("covariate") and values.size == 0:
-            arrays[name] = values
+        # A model without covariates has none, or else only its intercept.
+        fewer = values.size == len(order) * layout.adds_intercept and values.shape != shape
+        if name.startswith("covariate") and (fewer or values.size == 0):
+            arrays[name] = np.empty(0)
         elif values.shape == shape:
             arrays[name] = values if name in _BY_LEVEL else values[order]
         else:
