@@ -124,6 +124,7 @@ def test_the_mesh_and_the_prior_follow_the_sampled_areas(layout):
     mesh = fb.Mesh.from_points(points)
     assert len(mesh.vertices) < 6000
     assert mesh.contains(np.r_[points, (points + points[::-1]) / 2]).all()
+    assert fb.Mesh.from_points(points, buffer=0).contains(points).all()
     assert spread_of(points) == pytest.approx(np.sqrt(2), rel=0.25)
     corners = mesh.vertices[mesh.triangles[mesh._core.locate(square)]]
     assert np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max() < 0.1

@@ -70,6 +70,7 @@ bool has_intercept(const ModelTerm& term, std::span<const double> weights,
 
 // Whether the term has a full covariance that nothing ties to the basis in which it was written.
 bool is_freely_correlated(const Design::Structure& structure, int term, bool bayesian) {
+  if (bayesian) return structure.bar_bases[term].size() > 0;
   const auto parameters =
       std::span(structure.parameters)
           .subspan(structure.offsets[term].parameters, structure.layout(term).parameters.size());
@@ -83,7 +84,7 @@ bool is_freely_correlated(const Design::Structure& structure, int term, bool bay
   return std::ranges::none_of(structure.parameter_priors, [&](const auto& given) {
     const auto& [key, prior] = given;
     if (prior.kind == Prior::Kind::kTied) return is_own(key) || is_own(prior.other);
-    return is_own(key) && (bayesian || prior.kind == Prior::Kind::kFixed);
+    return is_own(key) && prior.kind == Prior::Kind::kFixed;
   });
 }
 

@@ -33,13 +33,10 @@ class Outline:
     def ring(self, margin: float, spacing: float) -> Floats:
         """Return points along the widened polygon."""
         corners = self.corners(margin)
-        sides = zip(corners, np.roll(corners, -1, axis=0), strict=True)
-        return np.concatenate(
-            [
-                np.linspace(a, b, int(np.linalg.norm(b - a) / spacing + 0.999), endpoint=False)
-                for a, b in sides
-            ]
-        )
+        ends = np.roll(corners, -1, axis=0)
+        counts = np.maximum(np.linalg.norm(ends - corners, axis=1) / spacing + 0.999, 1).astype(int)
+        sides = zip(corners, ends, counts, strict=True)
+        return np.concatenate([np.linspace(a, b, count, endpoint=False) for a, b, count in sides])
 
     def lattice(self, margin: float, spacing: float) -> Floats:
         """Return the corners of equilateral triangles that fill the widened polygon."""

@@ -7,6 +7,7 @@
 #include "latent/terms/kron_extension.h"
 #include "latent/terms/matrices.h"
 #include "latent/terms/product_parts.h"
+#include "support/text.h"
 
 // The product of two sums is the sum of the products of their pieces. The first factor carries the
 // sd, and the second has an sd of 1.
@@ -158,7 +159,7 @@ TermPointer kron(const TermPointer& first, const TermPointer& second,
     for (const auto& [outer, outer_name] : down) {
       const char* joint = outer_name.empty() || inner_name.empty() ? "" : ":";
       parts.push_back(
-          {make_term(product_of(outer, inner, names)), outer_name + joint + inner_name});
+          {make_term(product_of(outer, inner, names)), text(outer_name, joint, inner_name)});
     }
   }
   // The product of two lines is a single number, which cannot show a variance.

@@ -20,7 +20,9 @@ constexpr double kWidestRadius = 2;         // in ordinary radii: that of a site
 constexpr double kWidestGap = 3;            // in ordinary radii: about the width of an area
 constexpr double kLeastGainInExtent = 1.5;  // below it, one fine mesh over everything serves
 
-double distance_between(Point a, Point b) { return std::hypot(a.x - b.x, a.y - b.y); }
+double distance_between(Point a, Point b) {
+  return std::sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
+}
 
 double distance_to(const Box& box, Point point) {
   return distance_between(point, {std::clamp(point.x, box.lower.x, box.upper.x),
