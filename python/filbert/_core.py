@@ -14,7 +14,11 @@ def _instruction_set() -> str:
     built = [isa for isa in usable if importlib.util.find_spec(f"filbert._core_{isa}")]
     chosen = os.environ.get("FILBERT_ISA") or next(iter(built), "baseline")
     if chosen not in built:
-        raise ImportError(f"Filbert has no {chosen!r} core for this processor; it has {built}.")
+        raise ImportError(
+            f"Filbert has no {chosen!r} core for this processor; it has {built}. An install from "
+            "source holds only the core of the machine that built it. For every core, run: "
+            "pip install --force-reinstall --no-cache-dir . -C cmake.define.FILBERT_ISAS=all"
+        )
     return chosen
 
 
