@@ -17,6 +17,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
+OLD_PANDAS = pd.__version__.startswith("2.")
 PARIS = zoneinfo.ZoneInfo("Europe/Paris")
 PDT = dt.timezone(dt.timedelta(hours=-7), "PDT")
 WHOLE = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -134,7 +135,9 @@ DATES = {
     **in_arrow(pa.date32(), pa.date64(), convert=dt.datetime.date),
     **in_arrow_as("dictionary", lambda values: pa.array(values).dictionary_encode()),
 }
-ZONES = [PARIS, PDT, dt.UTC, dateutil.tz.gettz("Asia/Tokyo"), dateutil.tz.tzoffset("X", 5400)]
+ZONES = [PARIS, PDT, dt.UTC, dateutil.tz.tzoffset("X", 5400)]
+if not OLD_PANDAS:  # it cannot read the zones of a new dateutil
+    ZONES.append(dateutil.tz.gettz("Asia/Tokyo"))
 # For datetimes with a zone.
 INSTANTS = {
     **{

@@ -50,7 +50,7 @@ def test_tables_keep_their_labels_and_dtypes(path):
 
 
 def test_sparse_matrices_come_back(path):
-    matrix = sp.random_array((5, 7), density=0.3, rng=1)
+    matrix = sp.csr_array(np.random.default_rng(1).poisson(0.4, (5, 7)) / 3)
     np.testing.assert_array_equal(round_trip(matrix, path).toarray(), matrix.toarray())
 
 

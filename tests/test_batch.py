@@ -125,7 +125,8 @@ def test_every_container_gives_the_same_table(convert, tmp_path):
 def test_a_sparse_matrix_is_never_dense_whole():
     rows, count = 20_000, 300
     model = fb.Model("~ 1", pd.DataFrame(index=range(rows)), family="poisson")
-    counts = sp.random_array((rows, count), density=0.005, rng=1, format="csc").ceil()
+    places = np.random.default_rng(1).integers([[rows], [count]], size=(2, rows * count // 200))
+    counts = sp.csc_array((np.ones(places.shape[1]), tuple(places)), (rows, count))
     tracemalloc.start()
     batch = model.fit_many(counts, "ml", threads=1)
     peak = tracemalloc.get_traced_memory()[1]

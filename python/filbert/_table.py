@@ -234,6 +234,8 @@ class Table:
         for name, (values, levels, ordered) in columns.items():
             if values.shape != (table.rows,):
                 raise InputError(f"The saved column {name!r} has the wrong length.")
+            if levels is not None and not levels.is_unique:
+                raise InputError(f"The saved column {name!r} repeats a label.")
             table._read[name] = Column(
                 f"column {name!r}", values, levels, ordered, table.index, name in huge
             )
