@@ -48,6 +48,10 @@ foreach(isa IN LISTS FILBERT_ISAS)
   target_link_libraries(${library} PRIVATE ${links})
   filbert_use_isa(${library} ${isa})
   set_target_properties(${library} PROPERTIES UNITY_BUILD_MODE GROUP)
+  if(one_pass_build)
+    target_precompile_headers(${library} PRIVATE <Eigen/Cholesky> <Eigen/Core> <algorithm> <chrono>
+      <functional> <map> <memory> <mutex> <numeric> <optional> <span> <sstream> <thread>)
+  endif()
 endforeach()
 
 # C++ users and the tests get the last one.
