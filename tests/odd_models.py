@@ -43,7 +43,7 @@ def odd_numbers(rng, rows):
 def odd_labels(rng, rows):
     codes = rng.integers(0, pick(rng, 1, 2, 3, 5, 5, 12, 12, rows), rows)
     text = np.array([f"level {code}" for code in codes], dtype=object)
-    dates = np.datetime64("2020-01-01") + codes
+    dates = np.datetime64("2020-01-01") + codes.astype("m8[D]")
     return pick(rng, codes, codes / 2, text, pd.Categorical(text), dates, codes - 2**40)
 
 

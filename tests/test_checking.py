@@ -118,10 +118,11 @@ def test_the_pointwise_log_likelihood_is_the_familys(fits, counts):
 
 def test_smoothing_agrees_with_arviz(fits):
     arviz = pytest.importorskip("arviz")
-    fit = fits["negative_binomial"]
+    # ArviZ 0 and 1 choose the same tail only if 3 sqrt(draws) is whole and no draw is repeated.
+    fit = fits["negative_binomial"].model.fit("nested", seed=1, draws=1600)
     theirs = arviz.loo(fit.to_arviz(log_likelihood=True), pointwise=True, reff=1.0)
     ours = fit.loo()
-    np.testing.assert_allclose(ours.pareto_k, theirs.pareto_k, atol=0.02)
+    np.testing.assert_allclose(ours.pareto_k, theirs.pareto_k, atol=1e-9)
     assert ours.se == pytest.approx(theirs.se, rel=1e-3)
 
 

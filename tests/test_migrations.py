@@ -33,6 +33,8 @@ def test_new_fits_do_not_join_a_folder_in_format_1(tmp_path):
     with pytest.raises(fb.InputError, match=r"older Filbert \(format 1\)"):
         model.fit_many(np.ones((20, 3)), "ml", out=folder)
     assert len(list(folder.glob("part-*"))) == 1
+    with pytest.warns(fb.FitWarning, match="unfinished.*the Filbert that began it"):
+        assert len(fb.load(folder).status) == 1
 
 
 def test_a_step_runs_only_on_older_files_of_its_kind(monkeypatch):

@@ -97,6 +97,6 @@ def test_mistyped_formulas_build_or_say_why_not():
     rng = np.random.default_rng(1)
     data = {name: rng.normal(size=30) for name in "xyz"}
     data |= {"f": rng.choice(["a", "b"], 30), "flag": rng.random(30) < 0.5}
-    data |= {"g": np.arange(30) % 4, "t": np.datetime64("2020-01-01") + np.arange(30) % 3}
+    data |= {"g": np.arange(30) % 4, "t": (np.arange(30) % 3).astype("M8[D]")}
     for _ in range(1000):
         check_mistyped_formula(rng, data)

@@ -68,6 +68,11 @@ class Folder(Store):
 
         return read_archive(path / _DESCRIPTION, {_KIND: restore})
 
+    @property
+    def resumable(self) -> bool:
+        """Whether its fits had today's defaults."""
+        return self.begun_in_format == FORMAT_VERSION
+
     def describe(self) -> None:
         """Write the description."""
         state = {
@@ -156,7 +161,7 @@ def _is_taken(path: Path) -> bool:
 
 def _resume(wanted: Folder, *, seeded: bool) -> Folder:
     found = Folder.open(wanted.path)
-    if found.begun_in_format != FORMAT_VERSION:
+    if not found.resumable:
         raise InputError(
             f"out={str(wanted.path)!r} holds a batch from an older Filbert (format "
             f"{found.begun_in_format}), whose defaults differ, so new fits cannot join it. "

@@ -42,9 +42,11 @@ class Batch(Displayed):
 
     @classmethod
     def _open(cls, path: Path) -> "Batch":
-        batch = cls(Folder.open(path))
+        folder = Folder.open(path)
+        batch = cls(folder)
         if not batch.complete:
-            message = f"{path} is unfinished. Repeat the call that wrote it to fit the rest."
+            older = "" if folder.resumable else ", with the Filbert that began it,"
+            message = f"{path} is unfinished. Repeat the call that wrote it{older} to fit the rest."
             warnings.warn(message, FitWarning, stacklevel=3)
         return batch
 
