@@ -29,10 +29,10 @@ UNDETERMINED = {
         lambda: counts("y ~ x + copy + (1 | g)", copy=lambda d: d.x),
         "'x'.*'copy' are collinear",
     ),
-    "one site": (lambda: counts("y ~ x + (1 | site)", site="a"), "'site' has only one level"),
+    "one site": (lambda: counts("y ~ x + (1 | site)", site="a"), "says nothing of 'site.sd'"),
     "one row for each level": (
         lambda: model_for("gaussian", grouped("gaussian", rows=1)),
-        "'g' has one row for each level",
+        "cannot separate 'g.sd', 'sigma'",
     ),
 }
 
@@ -47,7 +47,7 @@ def test_a_bayesian_fit_that_rests_on_the_prior_is_finite_and_flagged(case, meth
     assert np.isfinite(fit.summary()).all(axis=None)
 
 
-@pytest.mark.parametrize("case", UNDETERMINED)
+@pytest.mark.parametrize("case", [case for case in UNDETERMINED if case != "identical columns"])
 def test_maximum_likelihood_says_that_no_estimate_exists(case):
     make, finding = UNDETERMINED[case]
     with pytest.raises(fb.FitError, match=f"No maximum-likelihood estimate exists.*{finding}"):

@@ -31,8 +31,10 @@ def check_fit(model, data, method, seed):
         results += [fit.effects(name) for name in model._terms]
     if fit.converged:
         assert np.isfinite(fit.log_likelihood if method == "ml" else fit.log_evidence)
-    if method == "ml":  # an estimate on the boundary has no standard error
-        summary = summary[["mean"]].replace(np.inf, 0) if fit.diagnostics else summary
+    if method == "ml":  # a dropped column has no row, and a hyperparameter may have no limit
+        dropped = [name for name in summary.index if f"{name!r}" in " ".join(fit.diagnostics)]
+        summary = summary.drop(index=set(dropped) - set(model.hyper_names))
+        summary.loc[model.hyper_names] = summary.loc[model.hyper_names].replace(np.inf, 0)
     if fit.converged or method != "ml":
         for table in (summary, *results):
             assert np.isfinite(table.to_numpy()).all(), table

@@ -158,6 +158,7 @@ void bind_fit(py::module_& module) {
   bind_fit_options(module);
   bind_fit_records(module);
   module.def("fit", &fit, WithoutGil());
+  module.def("with_intervals", &with_intervals, WithoutGil());
   module.def("make_draws", &make_draws, WithoutGil());
   module.def("summarise_effects",
              [](const Design& design, const Fit& fitted, int term, const RunOptions& run) {

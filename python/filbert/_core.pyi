@@ -156,6 +156,7 @@ class Fit(_Record):
     effect_marginals: Any
     approximation: Any
     small_sample: Any
+    peak: Any
     log_evidence: float
     log_likelihood: float
     aic: float
@@ -174,6 +175,7 @@ class BatchResult(_Record):
     seconds: float
 
 def fit(model: Model, options: FitOptions, /) -> Fit: ...
+def with_intervals(model: Model, fit: Fit, options: FitOptions, /) -> Fit: ...
 def make_draws(model: Model, fit: Fit, options: FitOptions, /) -> Draws: ...
 def summarise_effects(
     design: Design, fit: Fit, term: int, run: RunOptions, /

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <functional>
+#include <optional>
 #include <string_view>
 #include <utility>
 
 #include "filbert/errors.h"
+#include "inference/ml/separated.h"
 #include "latent/priors/hyperparameters.h"
+#include "latent/problem.h"
 #include "latent/structure.h"
 #include "support/parallel.h"
 #include "support/progress.h"
@@ -33,22 +37,46 @@ void check_batch(const Design& design, std::int64_t count, const BatchOptions& o
   }
 }
 
-BatchResult condense_fit(const Design& design, const Fit& fitted, const BatchOptions& options) {
+using ContrastOf = std::function<Summary(std::span<const double> weights)>;
+
+BatchResult condense_fit(const Design& design, const Fit& fitted, const ContrastOf& contrast_of,
+                         const BatchOptions& options) {
   BatchResult result;
   result.summary = fitted.summary;
-  for (const auto& weights : options.contrasts) result.summary.push_back(contrast(fitted, weights));
+  std::vector<Finding> findings = fitted.findings;
+  for (const auto& weights : options.contrasts) {
+    try {
+      result.summary.push_back(contrast_of(weights));
+    } catch (const InputError& error) {  // this response's missing rows can leave it undetermined
+      result.summary.emplace_back();
+      findings.push_back({error.what(), true});
+    }
+  }
   for (const int term : options.effects) {
     const std::vector<Summary> effects =
         summarise_effects(design, fitted, term, {.threads = 1, .progress = {}});
     result.summary.insert(result.summary.end(), effects.begin(), effects.end());
   }
-  for (const Finding& finding : fitted.findings) {
+  for (const Finding& finding : findings) {
     result.message += (result.message.empty() ? "" : " ") + finding.message;
   }
-  result.converged = fitted.converged();
+  result.converged = std::ranges::none_of(findings, &Finding::serious);
   result.log_evidence = fitted.log_evidence;
   result.log_likelihood = fitted.log_likelihood;
   return result;
+}
+
+// Where even the limit of a separated fit has no answer, the plain fit says why.
+std::optional<BatchResult> fit_separated(const Model& model, const FitOptions& own,
+                                         const BatchOptions& options) {
+  if (own.method != Method::kMl || !model.problem().plain.separating) return std::nullopt;
+  try {
+    const SeparatedFit separated(model, own);
+    const auto contrast_of = [&](auto weights) { return separated.contrast(weights); };
+    return condense_fit(model.design(), separated.fit(), contrast_of, options);
+  } catch (const FitError&) {
+    return std::nullopt;
+  }
 }
 
 BatchResult fit_response(const Design& design, Response response, const BatchOptions& options,
@@ -63,7 +91,11 @@ BatchResult fit_response(const Design& design, Response response, const BatchOpt
     cancelled = false;
   };
   try {
-    return condense_fit(design, fit(Model(design, std::move(response)), own), options);
+    const Model model(design, std::move(response));
+    if (auto separated = fit_separated(model, own, options)) return std::move(*separated);
+    const Fit fitted = fit(model, own);
+    const auto contrast_of = [&](auto weights) { return contrast(fitted, weights); };
+    return condense_fit(design, fitted, contrast_of, options);
   } catch (const std::exception& error) {
     if (cancelled || (options.ends_batch && options.ends_batch(error))) throw;
     BatchResult failure;

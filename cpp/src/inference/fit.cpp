@@ -6,6 +6,7 @@
 
 #include "filbert/errors.h"
 #include "inference/job.h"
+#include "inference/ml/likelihood_model.h"
 #include "inference/search/identifiability.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -42,6 +43,29 @@ void check_finite(const Fit& fit) {
     throw FitError(text("The estimate of '", fit.names[k],
                         "' is not finite. Check the scale of the data and the priors."));
   }
+}
+
+Fit run_method(const Model& model, const FitOptions& options) {
+  Job job(model, options);
+  const Progress::Employment employment(&job.progress);
+  check_identifiability(job);
+  switch (options.method) {
+    case Method::kNuts:
+      fit_nuts(job);
+      break;
+    case Method::kNested:
+      fit_nested(job);
+      break;
+    case Method::kMode:
+      fit_mode(job);
+      break;
+    case Method::kMl:
+      fit_ml(job);
+      break;
+  }
+  hear_objections(job);
+  check_finite(job.fit);
+  return std::move(job.fit);
 }
 
 }  // namespace
@@ -86,26 +110,12 @@ bool Fit::converged() const { return std::ranges::none_of(findings, &Finding::se
 
 Fit fit(const Model& model, const FitOptions& options) {
   check_options(options);
-  Job job(model, options);
-  const Progress::Employment employment(&job.progress);
-  check_identifiability(job);
-  switch (options.method) {
-    case Method::kNuts:
-      fit_nuts(job);
-      break;
-    case Method::kNested:
-      fit_nested(job);
-      break;
-    case Method::kMode:
-      fit_mode(job);
-      break;
-    case Method::kMl:
-      fit_ml(job);
-      break;
-  }
-  hear_objections(job);
-  check_finite(job.fit);
-  return std::move(job.fit);
+  if (options.method != Method::kMl) return run_method(model, options);
+  const LikelihoodModel own(model);
+  Fit result = run_method(own.model(), options);
+  own.restore(result);
+  if (options.intervals) return with_intervals(model, std::move(result), options);
+  return result;
 }
 
 }  // namespace filbert

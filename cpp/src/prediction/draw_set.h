@@ -25,6 +25,7 @@ class DrawSet {
   [[nodiscard]] DrawSet only(int draw) const;
 
   [[nodiscard]] const Design& design() const { return *design_; }
+  [[nodiscard]] std::span<const double> undetermined() const { return draws_->undetermined; }
   [[nodiscard]] int size() const { return static_cast<int>(kept_.size()); }
 
   [[nodiscard]] std::span<const double> coefficients(int draw) const;

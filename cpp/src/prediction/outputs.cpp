@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "filbert/errors.h"
+#include "latent/undetermined.h"
+#include "support/text.h"
 
 namespace filbert {
 namespace {
@@ -13,6 +15,16 @@ namespace {
 PredictionRows rows_for(PredictOptions::Kind kind, PredictionRows rows) {
   if (kind == PredictOptions::Kind::kRate) rows.exposure = rows.trials = {};
   return rows;
+}
+
+void require_determined_rows(const DrawSet& draws, const PredictionRows& rows) {
+  const std::vector<std::string>& names = draws.design().coefficient_names();
+  const Undetermined undetermined(draws.undetermined(), names.size());
+  const SparseMatrix& design = rows.fixed != nullptr ? *rows.fixed : draws.design().spec().fixed;
+  for (int row = 0; undetermined.size() > 0 && row < design.rows; ++row) {
+    if (const int needed = undetermined.needed_by(design, row); needed >= 0)
+      throw InputError(undetermined_message(text("The row at position ", row), names[needed]));
+  }
 }
 
 }  // namespace
@@ -23,7 +35,9 @@ Outputs::Outputs(const DrawSet& draws, const PredictionRows& rows, const Predict
       rows_(rows_for(options.kind, rows)),
       predictor_(draws, rows_, options.run),
       grouped_(!options.groups.empty() || !options.weights.empty() || options.average),
-      size_(grouped_ ? count_groups(options, predictor_.rows()) : predictor_.rows()) {}
+      size_(grouped_ ? count_groups(options, predictor_.rows()) : predictor_.rows()) {
+  require_determined_rows(draws, rows_);
+}
 
 void Outputs::send(const OutputSink& sink) {
   std::vector<int> order = predictor_.local_order();

@@ -90,8 +90,10 @@ class Fit(Displayed):
 
         The columns are `mean`, `sd`, `q2.5`, `q50` and `q97.5`. "nuts" adds `ess_bulk`, `ess_tail`
         and `r_hat`. For "ml", `mean` and `sd` are the estimate and its standard error, and the
-        coefficients add `df` and `p_value`.
+        coefficients add `df` and `p_value`. Its hyperparameters have profile intervals, which the
+        first call computes.
         """
+        self._add_intervals()
         return summary_table(self._result.summary, pd.Index(self._result.names), self.method)
 
     def covariance(self) -> pd.DataFrame:
@@ -274,7 +276,8 @@ class Fit(Displayed):
     def save(self, path: FilePath) -> None:
         """Write the fit and its model's data to one file, which `filbert.load` opens."""
         if self.model._has_callbacks:
-            self._joint_draws()  # the file holds no code to make them with later
+            self._add_intervals()  # the file holds no code to make these with later
+            self._joint_draws()
         write_archive(path, "latent fit", {"model": self.model._state(), "fit": self._state()})
 
     def _state(self) -> State:
@@ -306,6 +309,12 @@ class Fit(Displayed):
     def _running(self, seed: int | None = None) -> AbstractContextManager[_core.RunOptions]:
         """Start a job with this fit's threads and progress and, unless given another, its seed."""
         return running(self.seed if seed is None else seed, self._threads, self._progress)
+
+    def _add_intervals(self) -> None:
+        if self._result.peak.lacks_intervals and self._settings.get("intervals", True):
+            with self._running() as run:
+                options = core_options(self._settings, run)
+                self._result = _core.with_intervals(self.model._core_model, self._result, options)
 
     def _draw(self, count: int, seed: int | None = None) -> _core.Draws:
         with self._running(seed) as run:

@@ -269,16 +269,18 @@ class Model(Displayed):
             progress: Whether to show a bar. "auto" shows one in terminals and notebooks.
             **options: For "nuts": `draws` (1,000 for each chain), `warmup`, `chains` (4), `exact`
                 (False samples the Laplace marginal), `target_accept`, `max_depth` and `step_size`.
-                For "ml": `reml`. For methods without chains, `draws` (4,000) is how many are made
-                on demand. All take `newton_tol`, `newton_max_iter` and `latent_bytes` (1 GiB, to
-                which the draws of effects are thinned).
+                For "ml": `reml`, and `intervals` (False leaves out those of the hyperparameters).
+                For methods without chains, `draws` (4,000) is how many are made on demand. All
+                take `newton_tol`, `newton_max_iter` and `latent_bytes` (1 GiB, to which the draws
+                of effects are thinned).
 
         Raises:
             FitError: No fit can be made. One that should not be trusted warns with FitWarning.
         """
         settings = check_options(method, options)
         with running(seed, threads, progress) as run:
-            result = _core.fit(self._core_model, core_options(settings, run))
+            deferring = {**settings, "intervals": False}  # until a summary asks for them
+            result = _core.fit(self._core_model, core_options(deferring, run))
         if doubts := [message for message, serious in result.findings if serious]:
             warnings.warn(" ".join(doubts), FitWarning, stacklevel=2)
         return Fit(self, result, settings, run.seed, threads, progress)

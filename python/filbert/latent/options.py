@@ -34,6 +34,7 @@ _OPTIONS: dict[str, tuple[Callable[[object, str], Any], tuple[Method, ...]]] = {
     "max_depth": (partial(whole_number, least=1, most=30), ("nuts",)),
     "step_size": (positive, ("nuts",)),
     "reml": (flag, ("ml",)),
+    "intervals": (flag, ("ml",)),
     "latent_bytes": (partial(whole_number, least=1, most=2**62), METHODS),
     "newton_tol": (positive, METHODS),
     "newton_max_iter": (partial(whole_number, least=1), METHODS),

@@ -58,5 +58,6 @@ def _expected_lengths(
                 "covariance": coefficients**2,
                 "covariance_slopes": free * coefficients**2,
                 "theta_covariance": free**2,
+                "step": free if len(result.small_sample.step) else 0,
             },
         )

@@ -16,7 +16,7 @@ The states, by kind:
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from filbert.migrations import folders, priors, terms, trees
+from filbert.migrations import folders, likelihood, priors, terms, trees
 
 FORMAT_VERSION = 2
 
@@ -35,6 +35,7 @@ class Step(NamedTuple):
 STEPS: list[Step] = [
     Step(2, "batch folder", folders.record_format),
     Step(2, "tree fit", trees.add_new_fields),
+    Step(2, "latent fit", likelihood.mark_peak_unknown),
     Step(2, "latent fit", terms.drop_slopes_of_products),
     Step(2, "latent fit", terms.list_lines),
     Step(2, "latent fit", terms.measure_fields),

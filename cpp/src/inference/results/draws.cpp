@@ -1,7 +1,8 @@
+#include "inference/results/draws.h"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "filbert/errors.h"
@@ -9,13 +10,9 @@
 #include "inference/surrogate/frame.h"
 #include "support/parallel.h"
 
-// Draws for a fit without chains: x is Gaussian at each of the fit's design points.
-
 namespace filbert {
 namespace {
 
-// Apart from the streams that chains and predictions use.
-constexpr std::uint64_t kFirstStream = 1ULL << 40U;
 // A sweep over the factor takes four vectors in little more time than one.
 constexpr std::ptrdiff_t kDrawsAtOnce = 16;
 
@@ -44,8 +41,7 @@ std::vector<std::vector<int>> share_out(const Matrix& thetas, const Matrix& poin
   return shares;
 }
 
-// Moves draws onto the fit's own means, which have no sampling error.
-void centre_on(const std::vector<double>& means, std::vector<double>& draws) {
+void centre_on(std::span<const double> means, std::vector<double>& draws) {
   if (draws.size() <= means.size() || means.empty()) return;
   Eigen::Map<Matrix> by_draw(draws.data(), std::ssize(means),
                              std::ssize(draws) / std::ssize(means));
@@ -55,102 +51,116 @@ void centre_on(const std::vector<double>& means, std::vector<double>& draws) {
   by_draw.colwise() -= error / static_cast<double>(by_draw.cols());
 }
 
-// The Gaussian's coefficients take theta as known. This map of their normals gives them the
-// covariance that maximum likelihood reports instead.
-Matrix noise_for_covariance(const Laplace& laplace, const Fit& fit) {
-  const Design::Structure& structure = laplace.problem.structure;
-  const auto size = structure.fixed_values.size();
-  const Matrix working = structure.to_working(
-      Matrix(structure.to_working(Eigen::Map<const Matrix>(fit.covariance.data(), size, size))
-                 .transpose()));
-  DenseCholesky wanted;
+// The map of the Gaussian's normals for the coefficients that makes those `root` times them.
+Matrix noise_for_root(const Laplace& laplace, const Matrix& root) {
+  if (root.size() == 0) return {};
   DenseCholesky given;
-  if (!wanted.factorize(working) ||
-      !given.factorize(laplace.finder.hessian.coefficient_covariance()) ||
+  if (!given.factorize(laplace.finder.hessian.coefficient_covariance()) ||
       !given.factorize(given.inverse())) {
-    return Matrix::Identity(working.rows(), working.rows());
+    return Matrix::Identity(root.rows(), root.rows());
   }
-  return times(Matrix(given.lower().transpose()), wanted.lower());
+  return times(Matrix(given.lower().transpose()), root);
+}
+
+void visit_point(const DrawPlan& plan, Eigen::Index point, Laplace& laplace) {
+  const Design::Structure& structure = laplace.problem.structure;
+  laplace.treat_coefficients(plan.treatment);
+  laplace.finder.hold_coefficients(plan.coefficients.col(point));
+  if (plan.latent.size() == structure.latent_size()) {
+    Vector x(structure.size());
+    x << plan.latent, plan.coefficients.col(point);
+    laplace.finder.start_from(x);
+  }
+  if (std::isfinite(laplace.log_marginal(as_span(plan.points.col(point))))) return;
+  if (plan.fallback.size() == 0 || !std::isfinite(laplace.log_marginal(as_span(plan.fallback)))) {
+    throw FitError(
+        "No draws can be made: the model cannot be evaluated at the fitted hyperparameters.");
+  }
 }
 
 }  // namespace
 
-Draws make_draws(const Model& model, const Fit& fit, const FitOptions& options) {
-  const Problem& problem = model.problem();
-  const Design::Structure& structure = problem.structure;
-  const Approximation& approximation = fit.approximation;
-  if (approximation.weights.empty() || options.draws < 1) {
-    throw InputError(
-        "Draws are made on demand only for a fit without chains, and at least one must be asked "
-        "for.");
-  }
-  Draws draws;
-  allocate_draws(structure, options, 1, draws);
+Matrix working_covariance(const Design::Structure& structure, std::span<const double> reported) {
+  const auto size = structure.fixed_values.size();
+  const Matrix half = structure.to_working(Eigen::Map<const Matrix>(reported.data(), size, size));
+  return structure.to_working(Matrix(half.transpose()));
+}
 
+DrawPlan plan_from_design(const Problem& problem, const Fit& fit, const FitOptions& options) {
+  const Approximation& approximation = fit.approximation;
   const int hypers = problem.hyper.size();
-  const Matrix points = Eigen::Map<const Matrix>(approximation.points.data(), hypers,
-                                                 std::ssize(approximation.weights));
-  Matrix thetas = points.col(0).replicate(1, draws.count);
+  DrawPlan plan;
+  plan.points = Eigen::Map<const Matrix>(approximation.points.data(), hypers,
+                                         std::ssize(approximation.weights));
+  plan.coefficients = problem.structure.to_working(as_const_vector(approximation.coefficients))
+                          .replicate(1, plan.points.cols());
+  plan.latent = as_const_vector(approximation.latent);
+  Matrix& thetas = plan.thetas = plan.points.col(0).replicate(1, options.draws);
   if (!approximation.samples.empty()) {
     const Eigen::Map<const Matrix> samples(approximation.samples.data(), hypers,
                                            std::ssize(approximation.samples) / hypers);
-    Random random(options.run.seed, kFirstStream);
-    for (Eigen::Index draw = 0; draw < draws.count; ++draw) {
+    Random random(options.run.seed, kFirstDrawStream);
+    for (Eigen::Index draw = 0; draw < options.draws; ++draw) {
       // Evenly spread samples, shuffled as they are placed.
       const auto place =
           static_cast<Eigen::Index>(random.uniform() * static_cast<double>(draw + 1));
       thetas.col(draw) = thetas.col(place);
-      thetas.col(place) = samples.col(draw * samples.cols() / draws.count);
+      thetas.col(place) = samples.col(draw * samples.cols() / options.draws);
     }
   }
-  const auto shares =
-      share_out(thetas, points, approximation.weights,
-                Eigen::Map<const Matrix>(fit.pilot.covariance.data(), hypers, hypers));
+  plan.shares = share_out(thetas, plan.points, approximation.weights,
+                          Eigen::Map<const Matrix>(fit.pilot.covariance.data(), hypers, hypers));
+  return plan;
+}
+
+Draws draw_by_plan(const Problem& problem, const Fit& fit, const DrawPlan& plan,
+                   const FitOptions& options, Progress& progress) {
+  const Design::Structure& structure = problem.structure;
+  Draws draws;
+  allocate_draws(structure, options, 1, draws);
+  const bool keeps_means = plan.centre == DrawPlan::Centre::kMeans && !draws.latent.empty();
+  Matrix means(keeps_means ? structure.latent_size() : 0, plan.points.cols());
+  Vector kept = Vector::Zero(plan.points.cols());
 
   const int threads = resolve_threads(options.run.threads);
-  Progress progress(options.run.progress);
   progress.begin("Drawing", draws.count);
-  progress.run(points.cols(), threads, [&](std::int64_t point, int) {
-    if (shares[point].empty()) return;
+  progress.run(plan.points.cols(), threads, [&](std::int64_t point, int) {
+    means.col(point).setZero();
+    if (plan.shares[point].empty()) return;
     Laplace laplace(problem, options.newton, threads, &progress);
-    const bool held = fit.method == Method::kMl && !fit.reml;
-    if (fit.method == Method::kMl)
-      laplace.treat_coefficients(held ? Treatment::kAdjusted : Treatment::kRestricted);
-    Vector x(structure.size());
-    const Vector working = structure.to_working(as_const_vector(approximation.coefficients));
-    laplace.finder.hold_coefficients(working);
-    if (std::ssize(approximation.latent) == structure.latent_size()) {
-      x << as_const_vector(approximation.latent), working;
-      laplace.finder.start_from(x);
-    }
-    if (!std::isfinite(laplace.log_marginal(as_span(points.col(point)))))
-      throw FitError(
-          "No draws can be made: the model cannot be evaluated at the fitted hyperparameters.");
-
+    visit_point(plan, point, laplace);
     ConditionalGaussian& gaussian = laplace.finder.hessian.gaussian();
-    const Matrix widening = held ? noise_for_covariance(laplace, fit) : Matrix();
-    const Vector mean = laplace.mode().x + (held ? 0 : 1) * laplace.shift();
-    Random random(options.run.seed, kFirstStream + 1 + point);
+    const Matrix widening = noise_for_root(laplace, plan.root);
+    const Vector mean = laplace.mode().x + (plan.at_modes ? 0 : 1) * laplace.shift();
+    means.col(point) = mean.head(means.rows());
+
+    Random random(options.run.seed, kFirstDrawStream + 1 + point);
     Matrix noise;
     Matrix drawn;
+    Vector x;
     std::vector<double> parameters(structure.parameters.size());
-    for (std::span<const int> rest = shares[point]; !rest.empty();
+    for (std::span<const int> rest = plan.shares[point]; !rest.empty();
          rest = rest.subspan(noise.cols())) {
       noise.resize(gaussian.noise_size(), std::min(std::ssize(rest), kDrawsAtOnce));
       random.fill_normal(as_span(noise));
       auto of_coefficients = noise.middleRows(structure.latent_size(), widening.rows());
+      for (Eigen::Index k = 0; plan.multipliers.size() > 0 && k < noise.cols(); ++k)
+        of_coefficients.col(k).array() *= plan.multipliers.col(rest[k]).array();
       of_coefficients = times(widening, Matrix(of_coefficients));
       gaussian.draw_columns(noise, drawn);
       for (Eigen::Index k = 0; k < drawn.cols(); ++k) {
         x = mean + drawn.col(k);
-        problem.hyper.constrain(as_span(thetas.col(rest[k])), parameters);
+        problem.hyper.constrain(as_span(plan.thetas.col(rest[k])), parameters);
         store_draw(structure, 0, rest[k], parameters, x, draws);
+        if (rest[k] % draws.thinning == 0) ++kept[point];
       }
       progress.advance(drawn.cols());
     }
   });
-  centre_on(approximation.coefficients, draws.coefficients);
-  centre_on(approximation.latent, draws.latent);
+  if (plan.centre == DrawPlan::Centre::kNone) return draws;
+  centre_on(fit.approximation.coefficients, draws.coefficients);
+  const Vector latent = keeps_means ? Vector(times(means, kept) / kept.sum()) : plan.latent;
+  centre_on(as_span(latent), draws.latent);
   return draws;
 }
 

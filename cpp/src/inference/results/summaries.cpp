@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "filbert/errors.h"
 #include "filbert/fit.h"
 #include "inference/results/skewed_mixture.h"
+#include "inference/results/student.h"
 #include "latent/structure.h"
+#include "latent/undetermined.h"
 #include "support/parallel.h"
 #include "support/progress.h"
 #include "support/special.h"
@@ -50,12 +51,19 @@ void add_small_sample_test(const SmallSample& small, const Combination& combinat
   std::vector<double> slopes(hypers);
   for (std::size_t k = 0; k < hypers; ++k)
     slopes[k] = combination.variance(&small.covariance_slopes[k * cells]) / variance;
-  const double spread = Combination(slopes).variance(small.theta_covariance.data());
-  summary.df = spread > 0 ? std::max(1.0, 2 / spread) : std::numeric_limits<double>::infinity();
-  const double half_width = student_t_quantile(0.975, summary.df) * std::sqrt(variance);
+  const Student student(small, slopes);
+  const double error = std::sqrt(student.factor * variance);
+  const double half_width = student_t_quantile(0.975, student.df) * error;
+  summary.df = student.df;
   summary.lower = summary.mean - half_width;
   summary.upper = summary.mean + half_width;
-  summary.p_value = 2 * student_t_cdf(-std::abs(summary.mean) / std::sqrt(variance), summary.df);
+  summary.p_value = 2 * student_t_cdf(-std::abs(summary.mean) / error, student.df);
+}
+
+void require_determined(const Fit& fit, std::span<const double> weights) {
+  const Undetermined undetermined(fit.approximation.undetermined, weights.size());
+  if (const int needed = undetermined.needed_by(weights); needed >= 0)
+    throw InputError(undetermined_message("The contrast", fit.names[needed]));
 }
 
 void summarise_effect_draws(const Design::Structure& structure, const Draws& draws, int first,
@@ -105,6 +113,7 @@ std::vector<Summary> summarise_effects(const Design& design, const Fit& fit, int
 Summary contrast(const Fit& fit, std::span<const double> weights) {
   if (weights.size() * weights.size() != fit.covariance.size())
     throw InputError("A contrast needs one weight for each coefficient.");
+  require_determined(fit, weights);
   const Combination combination(weights);
   if (fit.method == Method::kNuts) {
     std::vector<double> values(static_cast<std::size_t>(fit.draws.chains) * fit.draws.count);

@@ -1,11 +1,11 @@
 #include "inference/search/identifiability.h"
 
 #include <algorithm>
-#include <cmath>
 #include <string>
 #include <vector>
 
 #include "filbert/errors.h"
+#include "inference/search/flat_variances.h"
 #include "latent/origins.h"
 #include "support/text.h"
 
@@ -31,37 +31,27 @@ bool is_estimated(const Problem& problem, int parameter) {
   return std::ranges::find(problem.hyper.free(), parameter) != problem.hyper.free().end();
 }
 
-bool has_free_noise(const Problem& problem) {
-  return problem.family().traits().quadratic &&
-         is_estimated(problem, problem.structure.offsets.back().parameters);
-}
-
-void check_levels(Job& job, int term) {
-  const Design::Structure& structure = job.problem.structure;
-  const TermLayout& layout = structure.layout(term);
-  if (!layout.exchangeable || layout.parameters.empty() ||
-      !is_estimated(job.problem, structure.offsets[term].parameters))
-    return;
-
-  const ModelTerm& own = structure.spec.terms[term];
-  std::vector<double> rows_of_level(layout.effects.rows / layout.components);
-  bool plain = true;  // no covariate tells the effect from the noise
-  for (int row = 0; row < own.design.rows; ++row) {
-    const int at = own.design.starts[row];
-    const double weight = job.problem.observed.weights[row];
-    if (weight == 0 || at == own.design.starts[row + 1]) continue;
-    rows_of_level[own.design.indices[at] / layout.components] += std::max(weight, 1.0);
-    plain = plain && own.design.values[at] == 1;
-  }
-  if (std::ranges::count_if(rows_of_level, [](double rows) { return rows > 0; }) < 2) {
+void check_variances(Job& job) {
+  const std::vector<Parameter>& all = job.problem.hyper.all();
+  const std::vector<int> inseparable = inseparable_parameters(job.laplace);
+  // A term with a joint prior of its own may have parameters that only that prior is to inform.
+  const auto has_own_prior = [&](int index) {
+    return job.options.method != Method::kMl && all[index].prior.kind == Prior::Kind::kOfTerm;
+  };
+  if (std::ranges::all_of(inseparable, has_own_prior)) return;
+  std::vector<std::string> names;
+  names.reserve(inseparable.size());
+  for (const int index : inseparable) names.push_back(text("'", all[index].name, "'"));
+  if (names.size() == 1) {
     report(job,
-           text("'", own.name,
-                "' has only one level with data, which cannot show a standard deviation"),
-           "Drop the term, or fix its sd.");
-  } else if (plain && has_free_noise(job.problem) && std::ranges::max(rows_of_level) <= 1) {
+           text("the design says nothing of ", names[0],
+                " (as when a term has only one level, or the coefficients already span it)"),
+           "Drop the term, or fix that parameter with priors=.");
+  } else {
     report(job,
-           text("'", own.name, "' has one row for each level, so its sd cannot be told from sigma"),
-           "Drop the term, or fix one of the two.");
+           text("the design cannot separate ", listed(names, 12),
+                " (as when a term has one row for each level, or repeats another)"),
+           "Drop a term or a slope, or fix some of these with priors=.");
   }
 }
 
@@ -89,7 +79,7 @@ void check_identifiability(Job& job) {
                 " (separation, as when a level has only zeros)"),
            "Merge or drop the levels concerned, or fit with priors that you believe.");
   }
-  for (int term = 0; term < structure.term_count(); ++term) check_levels(job, term);
+  check_variances(job);
   for (const std::string& note : structure.line_notes) job.note(note, false);
   for (const std::string& message : far_origins(problem, job.options.method != Method::kMl)) {
     job.note(message);

@@ -46,7 +46,9 @@ def has_posterior(fit: "Fit", name: str) -> bool:
 def estimate(axes: "Axes", fit: "Fit", name: str) -> None:
     """Draw a point with its interval."""
     _one_axis(axes, name)
-    point, _, lower, _, upper = fit._result.summary[fit._result.names.index(name), :5]
+    point, lower, upper = fit.summary().loc[name, ["mean", "q2.5", "q97.5"]].to_numpy()
+    # A side without a limit is drawn as far as the estimate.
+    lower, upper = (limit if np.isfinite(limit) else point for limit in (lower, upper))
     axes.hlines(0, lower, upper, color=INK, label="95% interval")
     axes.plot(point, 0, "o", color=INK, label="estimate")
     axes.margins(x=0.15)

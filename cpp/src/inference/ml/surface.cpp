@@ -1,0 +1,114 @@
+#include "inference/ml/surface.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "inference/search/pilot.h"
+
+namespace filbert {
+namespace {
+
+// In standard errors. The last Newton step then squares the distance to the maximum.
+constexpr double kFinalTolerance = 2e-3;
+// Near enough to tell which directions of a matrix are absent.
+constexpr double kAnchorTolerance = 0.03;
+constexpr int kMostAnchors = 6;
+// Above this noise, short one-sided differences of the slopes lose the curvature's third digit.
+constexpr double kLoudNoise = 1e-6;
+// With no mode to find, the gradient is exact to rounding and shorter differences are better.
+constexpr double kExactProbe = 1e-5;
+constexpr double kCoefficientReach = 3;  // in the scale of the linear predictor
+
+}  // namespace
+
+Treatment likelihood_treatment(const Problem& problem, bool reml) {
+  if (reml) return Treatment::kRestricted;
+  return problem.family().traits().quadratic ? Treatment::kProfiled : Treatment::kHeld;
+}
+
+LikelihoodSurface::LikelihoodSurface(Laplace& laplace, Progress& progress, LikelihoodChart chart)
+    : laplace(laplace),
+      chart(std::move(chart)),
+      objective(
+          [this](const Vector& point, Vector& gradient) { return evaluate(point, gradient); }),
+      progress_(progress) {}
+
+double LikelihoodSurface::evaluate(const Vector& point, Vector& gradient) {
+  progress_.advance();
+  const Eigen::Index held = point.size() - chart.size();
+  if (held > 0) laplace.finder.hold_coefficients(point.tail(held));
+  const double value =
+      laplace.log_marginal(as_span(chart.theta(point)), as_span(gradient).first(chart.size()));
+  if (!std::isfinite(value)) return value;
+  chart.pullback(laplace, point, gradient);
+  if (held > 0) laplace.coefficient_gradient(as_span(gradient).last(held));
+  return gradient.allFinite() ? value : -std::numeric_limits<double>::infinity();
+}
+
+SearchOptions LikelihoodSurface::options(Eigen::Index size, double tolerance) const {
+  SearchOptions options;
+  options.tolerance = std::max(tolerance, std::min(noise_, kAnchorTolerance));
+  options.reach = Vector::Constant(size, kCoefficientReach * laplace.problem.observed.scale);
+  for (int k = 0; k < chart.size(); ++k) options.reach[k] = chart.reach(k);
+  if (laplace.problem.structure.latent_size() == 0) options.probe = kExactProbe;
+  if (noise_ > kLoudNoise) options.noise = noise_;
+  return options;
+}
+
+Maximum LikelihoodSurface::first_guess() const {
+  const Problem& problem = laplace.problem;
+  Maximum start;
+  start.point = chart.point(as_const_vector(problem.hyper.initial()));
+  const Vector slopes = chart.jacobian(start.point, problem.hyper).diagonal();
+  start.curvature = guess_information(problem).cwiseProduct(slopes.cwiseAbs2()).asDiagonal();
+  return start;
+}
+
+Matrix LikelihoodSurface::conditional_covariance() const {
+  const int size = laplace.problem.structure.fixed.size();
+  Matrix covariance(size, size);
+  laplace.finder.hessian.gaussian().border_covariance({}, as_span(covariance));
+  return covariance;
+}
+
+void LikelihoodSurface::append_coefficients(const Vector& working, Maximum& at) const {
+  const Eigen::Index size = chart.size() + working.size();
+  DenseCholesky factor;
+  factor.factorize(conditional_covariance());
+  at.point.conservativeResize(size);
+  at.point.tail(working.size()) = working;
+  at.curvature.conservativeResizeLike(Matrix::Zero(size, size));
+  at.curvature.bottomRightCorner(working.size(), working.size()) = factor.inverse();
+}
+
+// A coefficient's precision is what the effects leave of the rows' total weight. Where the noise is
+// far below the effects, that difference has few digits.
+void LikelihoodSurface::anchor(Maximum& at) {
+  chart.anchor(laplace, at);
+  if (laplace.problem.structure.fixed.size() == 0) return;
+  noise_ = std::numeric_limits<double>::epsilon() * laplace.mode().second.cwiseAbs().sum() *
+           conditional_covariance().diagonal().maxCoeff();
+}
+
+Maximum LikelihoodSurface::summit(Maximum start, const Observer& observe) {
+  const Eigen::Index size = start.point.size();
+  const auto anchor_again = [&](Maximum& at) {
+    size > chart.size() ? chart.anchor(laplace, at) : anchor(at);
+  };
+  for (int count = 1;; ++count) {
+    if (chart.has_matrices()) {
+      start = climb(objective, start, options(size, kAnchorTolerance));
+      anchor_again(start);
+    }
+    SearchOptions final = options(size, kFinalTolerance);
+    final.observe = observe;
+    start = maximise(objective, start, final);
+    const auto suits = [&](const CovarianceBlock& one) { return one.suits(laplace, start.point); };
+    if (count == kMostAnchors || std::ranges::all_of(chart.blocks(), suits)) return start;
+    anchor_again(start);
+  }
+}
+
+}  // namespace filbert
