@@ -123,7 +123,9 @@ def test_smoothing_agrees_with_arviz(fits):
     theirs = arviz.loo(fit.to_arviz(log_likelihood=True), pointwise=True, reff=1.0)
     ours = fit.loo()
     np.testing.assert_allclose(ours.pareto_k, theirs.pareto_k, atol=1e-9)
-    assert ours.se == pytest.approx(theirs.se, rel=1e-3)
+    rows = len(ours.pareto_k)
+    divisor = rows if arviz.__version__.startswith("0.") else rows - 1  # of its variance
+    assert ours.se == pytest.approx(theirs.se * np.sqrt(divisor / rows), rel=1e-9)
 
 
 def test_a_weight_counts_as_copies_and_a_missing_response_as_none(counts):
