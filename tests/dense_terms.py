@@ -63,13 +63,18 @@ def ar1_covariance(times, rho):
     return rho ** np.abs(np.subtract.outer(times, times))
 
 
-def matern_covariance(mesh, range_):
+def finite_elements(mesh):
     mass, stiffness = np.zeros(len(mesh.vertices)), np.zeros((len(mesh.vertices),) * 2)
     for corners in mesh.triangles:
         affine = np.column_stack([np.ones(3), mesh.vertices[corners]])
         area, gradients = abs(np.linalg.det(affine)) / 2, np.linalg.inv(affine)[1:]
         mass[corners] += area / 3
         stiffness[np.ix_(corners, corners)] += area * gradients.T @ gradients
+    return mass, stiffness
+
+
+def matern_covariance(mesh, range_):
+    mass, stiffness = finite_elements(mesh)
     kappa_squared = 8 / range_**2
     inverse = np.linalg.inv(kappa_squared * np.diag(mass) + stiffness)
     return 4 * np.pi * kappa_squared * inverse @ np.diag(mass) @ inverse

@@ -24,9 +24,9 @@ constexpr double kAimedEfficiency = 0.4;
 
 // Standard errors of the log evidence: the one aimed for, and the one that gets a note. The work
 // on it stays within this share of the sampling's.
-constexpr double kEvidenceGoal = 0.1;
+constexpr double kEvidenceGoal = 0.15;
 constexpr double kRoughEvidence = 0.3;
-constexpr double kEvidencePatience = 1;
+constexpr double kEvidencePatience = 0.5;
 // The same for a mode's share of the mass, which the draws depend on.
 constexpr double kShareGoal = 0.006;
 constexpr double kRoughShare = 0.03;
@@ -36,7 +36,7 @@ double lowest_efficiency(const Fit& fit) {
   double lowest = 1;
   for (const Summary& summary : fit.summary) {
     if (summary.ess_bulk > 0)
-      lowest = std::min(lowest, summary.ess_bulk / static_cast<double>(fit.stats.size()));
+      lowest = std::min(lowest, fewest_effective(summary) / static_cast<double>(fit.stats.size()));
   }
   return lowest;
 }

@@ -8,6 +8,11 @@
 //     p(x | theta) / q(x | theta) = exp(-energy(m) + sites(A m) - sites(A x)) sqrt(|Q| / |H|)
 
 namespace filbert {
+namespace {
+
+constexpr double kRoundedEnergy = 0.1;
+
+}  // namespace
 
 GuidedTarget::GuidedTarget(const Problem& problem, const Territory& territory, int threads,
                            Progress& progress)
@@ -24,9 +29,11 @@ bool GuidedTarget::move_to(const Guide& guide, const Vector& theta, const Settin
   territory_.impose(settings, gaussian_.sites);
   if (!gaussian_.solve()) return false;
   LatentPrior& prior = gaussian_.prior;
+  // So stiff a prior that rounding makes its energy negative would trap a chain for good.
+  const double energy = prior.energy(gaussian_.mean, scratch_);
+  if (energy < -kRoundedEnergy) return false;
   base_ = problem_.hyper.log_prior(as_span(theta), {}) + prior.log_prior_of_terms({}) +
-          gaussian_.likelihood.constant(prior.family_parameters()) -
-          prior.energy(gaussian_.mean, scratch_) +
+          gaussian_.likelihood.constant(prior.family_parameters()) - energy +
           0.5 * (prior.log_determinant({}) - gaussian_.hessian.gaussian().log_determinant());
   if (depends_on_noise()) {
     base_ += gaussian_.sites.value(gaussian_.mean_rows);

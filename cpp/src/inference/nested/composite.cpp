@@ -12,6 +12,7 @@ constexpr double kNearlyNormal = 0.125;
 // The error in the log density, as a root mean square, at which a surrogate is good enough.
 constexpr double kForetold = 0.2;
 constexpr double kRough = 1;
+constexpr double kSlightTail = 0.02;
 constexpr int kMostDesignRounds = 6;
 constexpr int kCloudPoints = 8192;
 
@@ -38,7 +39,10 @@ Surrogate first_surrogate(const DesignPoints& points, const Frame& pilot, Outlin
     const Warp full(points.hyper());
     return {full, full.frame_of(pilot), {}, Surrogate::Data::kExact};
   }
-  return {Warp(pilot.size()), pilot, sightings_of(points), Surrogate::Data::kExact};
+  const Warp warps = outline == Outline::kNormal ? Warp(pilot.size()) : Warp(points.hyper());
+  return Surrogate::with_best_warp(
+      warps, [&](const Warp& warp) { return warp.frame_of(pilot); }, sightings_of(points),
+      Surrogate::Data::kExact);
 }
 
 // The frame follows the last surrogate's cloud, as far as that cloud has enough points with weight.
@@ -63,6 +67,19 @@ Cloud importance_sample(DesignPoints& points, Surrogate& surrogate, int count, d
                       flattened.log_mass - std::log(count);
   }
   return {std::move(thetas), std::move(log_masses)};
+}
+
+// The largest error in the density at any point of the tails, as a share of that at the mode.
+double hidden_mass(std::span<const DesignPoint* const> tails, const DesignPoint& mode,
+                   Surrogate& surrogate) {
+  const double top = surrogate.log_density(as_span(mode.theta), {});
+  double largest = 0;
+  for (const DesignPoint* point : tails) {
+    const double density = std::exp(point->value - mode.value);
+    const double foretold = std::exp(surrogate.log_density(as_span(point->theta), {}) - top);
+    largest = std::max(largest, std::abs(density - foretold) / (1 + 8 * density));
+  }
+  return largest;
 }
 
 // Tilts the weights, as little as it can, to give theta the cloud's means and variances.
@@ -121,6 +138,7 @@ Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Out
   std::vector<const DesignPoint*> design;
   for (const DesignPoint& point : points.all()) design.push_back(&point);
   Vector log_weights = Vector::Zero(std::ssize(design));
+  const auto tails = adapt ? follow_tails(points, frame) : std::vector<const DesignPoint*>();
   Surrogate surrogate = first_surrogate(points, frame, outline);
   const auto misfit = [&](const DesignPoint& point) {
     return point.value - surrogate.log_density(as_span(point.theta), {});
@@ -144,7 +162,7 @@ Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Out
     error =
         residuals.weights.squaredNorm() > 0.25 ? kRough : std::sqrt(residuals.covariance()(0, 0));
     surrogate = refitted(points, surrogate.integrate(kCloudPoints / 4), frame);
-    if (error < kForetold && round > 0) break;
+    if (error < kForetold && hidden_mass(tails, mode, surrogate) < kSlightTail) break;
   }
 
   // Where evaluations are cheap, many more of them take the surrogate's own error out.

@@ -72,6 +72,7 @@ void DesignPoints::complete(Laplace& laplace, DesignPoint& point) {
   const double error = laplace_error(laplace, *cumulants);
   const DesignPoint& mode = points_.front();
   if (&point == &mode) error_at_mode_ = error;
+  point.bend = error - error_at_mode_ - error_slopes_.dot(point.theta - mode.theta);
   // Far out, where effects are very uncertain, the expansion diverges; so it may not outrun its
   // slope.
   const double most = 0.5 + std::abs(error_slopes_.dot(point.theta - mode.theta));

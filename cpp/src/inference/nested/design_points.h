@@ -21,6 +21,7 @@ struct DesignPoint {
   double value = 0;  // minus infinity if theta is impossible
   Vector gradient;
   std::optional<ConditionalMarginals> marginals;
+  double bend = 0;  // how far the Laplace approximation's error is from its tangent at the mode
 };
 
 // Evaluates design points and keeps them. The first is the mode. Unless the check found the Laplace
@@ -74,6 +75,8 @@ enum class Outline { kNormal, kSkewed, kBentRidge };
 
 // Evaluates a point on either side of the mode along each axis.
 Outline probe_axes(DesignPoints& points, const Frame& frame);
+// Follows each hyperparameter both ways until the density is negligible, and returns the points.
+std::vector<const DesignPoint*> follow_tails(DesignPoints& points, const Frame& frame);
 // From those points and a surrogate fitted to them. Unless the outline is normal, it adds points
 // drawn from the surrogate and refits it, until it foretells their values.
 Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Outline outline);

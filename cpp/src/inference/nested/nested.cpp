@@ -15,6 +15,10 @@ namespace {
 constexpr int kMostGridDimensions = 2;
 constexpr int kCheap = 600;  // as DesignPoints::affordable counts
 constexpr int kThetaSamples = 4000;
+// The mean bend of the Laplace approximation's error at which it rivals the posterior's own
+// curvature. Single binary rows, whose sd the data cannot bound, have over 0.5.
+constexpr double kPoorBend = 0.35;
+constexpr double kWidestBend = 2;
 constexpr double kNegligibleWeight = 1e-5;
 
 Summary summarise_weighted(const Vector& values, const Vector& weights) {
@@ -108,6 +112,7 @@ void fit_nested(Job& job) {
   std::vector<Vector> thetas;
   std::vector<double> weights;
   double variance = 0;
+  double bend = 0;
   for (const Integration& part : parts) {
     const double share = std::exp(part.cloud.log_mass - log_sum_exp(log_masses));
     variance += std::pow(share * part.error, 2);
@@ -119,10 +124,18 @@ void fit_nested(Job& job) {
     for (std::size_t k = 0; k < part.points.size(); ++k) {
       const DesignPoint& point = *part.points[k];
       if (!point.marginals || share * part.weights[k] < kNegligibleWeight) continue;
+      bend += share * part.weights[k] * std::min(std::abs(point.bend), kWidestBend);
       components.push_back(&*point.marginals);
       thetas.push_back(point.theta);
       weights.push_back(share * part.weights[k]);
     }
+  }
+  if (bend > kPoorBend) {
+    job.note(
+        "The Laplace approximation is poor for these data: its error changes so much over the "
+        "posterior that the hyperparameters' intervals may be far too narrow or too wide. The "
+        "default, "
+        "method=\"nuts\" with exact=True, has no such error.");
   }
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   if (!(total > 0)) {

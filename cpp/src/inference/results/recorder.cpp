@@ -19,6 +19,10 @@ std::span<double> slot(std::vector<double>& values, std::size_t index, std::size
 
 }  // namespace
 
+double fewest_effective(const Summary& summary) {
+  return std::fmin(summary.ess_bulk, summary.ess_tail);
+}
+
 void allocate_draws(const Design::Structure& structure, const FitOptions& options, int chains,
                     Draws& draws) {
   draws.chains = chains;
@@ -132,9 +136,10 @@ void Recorder::note_poor_mixing() {
     const Summary& summary = fit.summary[row];
     if (summary.r_hat >= kHighestRHat)
       apart.push_back(text("'", fit.names[row], "' (", summary.r_hat, ")"));
-    if (!(summary.sd > 0 &&
-          summary.ess_bulk >= kFewestEffectiveDraws * std::min(1.0, fit.draws.chains / 4.0))) {
-      scarce.push_back(text("'", fit.names[row], "' (", std::floor(summary.ess_bulk), ")"));
+    if (!(summary.sd > 0 && fewest_effective(summary) >=
+                                kFewestEffectiveDraws * std::min(1.0, fit.draws.chains / 4.0))) {
+      scarce.push_back(
+          text("'", fit.names[row], "' (", std::floor(fewest_effective(summary)), ")"));
     }
   }
   if (!apart.empty())

@@ -10,6 +10,9 @@ namespace filbert {
 // From this R-hat on, the chains disagree.
 inline constexpr double kHighestRHat = 1.01;
 
+// The lower of a summary's effective sample sizes, for its centre and for its interval.
+double fewest_effective(const Summary& summary);
+
 // Sizes `draws`, thinning the latent ones to the options' budget. Throws FitError if they cannot
 // fit.
 void allocate_draws(const Design::Structure& structure, const FitOptions& options, int chains,

@@ -44,7 +44,9 @@ double laplace_error(Laplace& laplace, const EffectCumulants& effects) {
 }
 
 void LaplaceCheck::observe(int axis, double step) {
-  if (job_.problem.family().traits().quadratic || job_.problem.structure.latent_size() == 0) return;
+  const bool integrates =
+      job_.problem.structure.latent_size() > 0 || job_.options.method != Method::kMl;
+  if (job_.problem.family().traits().quadratic || !integrates) return;
   const double error = laplace_error(job_.laplace, EffectCumulants(job_.laplace));
   if (axis < 0) {
     at_maximum_ = error;

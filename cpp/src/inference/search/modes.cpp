@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "inference/search/pilot.h"
-#include "inference/search/probes.h"
 #include "support/text.h"
 
 namespace filbert {
@@ -21,12 +20,15 @@ constexpr double kProbeNewtonTolerance = 0.01;  // in sds of x
 // this near are one.
 constexpr double kCaptured = 0.6;
 constexpr double kSame = 0.1;
+constexpr double kBackHome = 1.6;  // in theta: about one step
 constexpr double kSameRowSds = 2.5;
 constexpr int kMostProbeSteps = 60;
 constexpr int kMostExploredModes = 4;
-// Probes stop once they have used this many evaluations, unless evaluations are cheap, or the first
-// ascent took over a third as many.
-constexpr int kLeastProbeBudget = 60;
+// Probes may use this many evaluations for each of the first few hyperparameters; or more, if
+// evaluations are cheap or the first ascent was long. Sampling costs so much more that it has no
+// limit.
+constexpr int kBudgetForEach = 25;
+constexpr int kMostBudgeted = 8;
 constexpr int kBudgetInAscents = 3;
 
 constexpr int kMostSettlings = 6;
@@ -68,8 +70,10 @@ ModeSearch::ModeSearch(Job& job, const Chart& chart, const Maximum& start,
 
 void ModeSearch::explore() {
   const int first = job_.fit.search.start_evaluations[0];
-  const int most = job_.laplace.evaluations + std::max({kLeastProbeBudget, kBudgetInAscents * first,
-                                                        job_.affordable_evaluations()});
+  const int most =
+      job_.laplace.evaluations +
+      std::max({kBudgetForEach * std::min(job_.problem.hyper.size() + 1, kMostBudgeted),
+                kBudgetInAscents * first, job_.affordable_evaluations()});
   std::vector<int> explored;
   int left_out = 0;
   while (std::ssize(explored) < kMostExploredModes) {
@@ -88,7 +92,7 @@ void ModeSearch::explore() {
       if (job_.laplace.evaluations > most && job_.options.method != Method::kNuts) {
         ++left_out;
       } else {
-        ascend(probe.name, from, chart_.point_of(probe.theta), probe.eta, false);
+        ascend(probe, from, false);
       }
     }
   }
@@ -96,13 +100,14 @@ void ModeSearch::explore() {
     job_.report(text("It left out ", left_out, " further starts, which would have cost too much."));
 }
 
-void ModeSearch::ascend(const std::string& name, int from, const Vector& point, const Vector& eta,
-                        bool keeps_switches) {
+void ModeSearch::ascend(const Probe& probe, int from, bool keeps_switches) {
+  const Vector point = chart_.point_of(probe.theta);
+  const Vector home = chart_.theta_of(modes_[from].peak.point);
   ModeFinder& finder = job_.laplace.finder;
   const int before = job_.laplace.evaluations;
   current_ = -1;
   finder.start_from(modes_[from].x);
-  if (eta.size() > 0) finder.start_from_rows(eta);
+  finder.start_from_rows(probe.eta);
   finder.set_tolerance(std::max(kProbeNewtonTolerance, job_.options.newton.tolerance));
 
   int reached = -1;
@@ -123,6 +128,9 @@ void ModeSearch::ascend(const std::string& name, int from, const Vector& point, 
     options.start_is_evaluated = true;
     options.enough = [&](const Vector& at, int steps) {
       reached = known_mode(at, kCaptured, !keeps_switches);
+      const int k = probe.watched;
+      if (reached < 0 && k >= 0 && std::abs(chart_.theta_of(at)[k] - home[k]) < kBackHome)
+        reached = from;
       return reached >= 0 || steps >= kMostProbeSteps;
     };
     start = climb(chart_.objective, start, options);
@@ -140,7 +148,7 @@ void ModeSearch::ascend(const std::string& name, int from, const Vector& point, 
     }
   }
   SearchReport& report = job_.fit.search;
-  report.starts.push_back(name);
+  report.starts.push_back(probe.name);
   report.start_modes.push_back(reached);
   report.start_evaluations.push_back(job_.laplace.evaluations - before);
 }
@@ -211,9 +219,9 @@ bool ModeSearch::list_switches() {
       }
       if (listed.size() > kMostListed) return false;
     }
-    const Vector point = modes_[from].peak.point;
+    const Vector theta = chart_.theta_of(modes_[from].peak.point);
     for (std::size_t k = 1; k < listed.size(); ++k)
-      ascend("other rows as outliers", from, point, listed[k].second, true);
+      ascend({"other rows as outliers", theta, listed[k].second}, from, true);
   }
   return true;
 }

@@ -2,12 +2,12 @@
 
 #include <functional>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "inference/job.h"
 #include "inference/search/laplace_check.h"
 #include "inference/search/maximise.h"
+#include "inference/search/probes.h"
 #include "inference/search/switches.h"
 
 namespace filbert {
@@ -60,8 +60,7 @@ class ModeSearch {
 
  private:
   void explore();
-  void ascend(const std::string& name, int from, const Vector& point, const Vector& eta,
-              bool keeps_switches);
+  void ascend(const Probe& probe, int from, bool keeps_switches);
   Mode settled(Maximum peak, const SearchOptions& options, bool keeps_switches);
   void describe(Mode& mode);
   [[nodiscard]] int known_mode(const Vector& point, double nearness, bool but_for_switches,

@@ -72,13 +72,14 @@ class ProbeList {
         structure_(job.problem.structure),
         hyper_(job.problem.hyper),
         theta_(theta),
-        bayesian_(job.options.method != Method::kMl) {}
+        bayesian_(job.options.method != Method::kMl),
+        cheap_(job.options.method == Method::kNuts ||
+               job.affordable_evaluations() >= kCheapProbes) {}
 
   std::vector<Probe> make() && {
     if (!job_.problem.family().traits().concave) add_trimmed_starts();
     // Maximum likelihood is so quick that probes would be most of its time.
-    const bool thorough = job_.options.method == Method::kNuts ||
-                          (bayesian_ && job_.affordable_evaluations() >= kCheapProbes);
+    const bool thorough = cheap_ && bayesian_;
     const int family = structure_.term_count();
     std::vector<int> others;
     bool suspect = thorough || !job_.problem.family().traits().concave ||
@@ -157,7 +158,7 @@ class ProbeList {
     const std::size_t before = probes_.size();
     const auto add = [&](const char* what, double value) {
       if (cavities && !rises_towards(*cavities, k, value)) return;
-      probes_.push_back({text(what, " ", own.name), theta_, {}});
+      probes_.push_back({text(what, " ", own.name), theta_, {}, cheap_ ? -1 : k});
       probes_.back().theta[k] = value;
     };
     if (theta_[k] > low - kLeastDistance) add("low", std::min(low, theta_[k] - kLeastDistance));
@@ -213,6 +214,7 @@ class ProbeList {
   const Hyperparameters& hyper_;
   const Vector& theta_;
   bool bayesian_;
+  bool cheap_;  // beside the rest of the fit, or in time
   std::vector<Probe> probes_;
 };
 
