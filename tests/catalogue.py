@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 from simulated import FAMILIES, grouped, model_for, respond
 
 import filbert as fb
@@ -82,7 +81,7 @@ def areas_by_years():
 
 def relatives():
     rng, animal = np.random.default_rng(8), np.arange(240) % 80
-    kinship = sp.block_diag([0.5 * np.eye(4) + 0.5] * 20).toarray()
+    kinship = np.kron(np.eye(20), 0.5 * np.eye(4) + 0.5)
     y = (np.linalg.cholesky(kinship) @ rng.normal(size=80))[animal] + rng.normal(size=240)
     latent = [fb.known("animal", covariance=kinship, labels=range(80))]
     return fb.Model("y ~ 1", {"y": y, "animal": animal}, latent=latent, priors=WIDE)

@@ -17,7 +17,7 @@ from scipy.special import gammaln, log_expit
 import filbert as fb
 
 TRIALS = simulated.TRIALS
-# The true probabilities that may lie below a fit's quantiles, and the error allowed in its evidence.
+# The true probabilities that may lie below a fit's quantiles, and its evidence's largest error.
 BANDS = {"q2.5": (0.004, 0.07), "q50": (0.39, 0.61), "q97.5": (0.93, 0.996)}
 EVIDENCE = 0.5
 
@@ -351,7 +351,7 @@ def _gmrf(at):
     )
 
 
-# Each gives terms or a bar, their parameters, the rows' covariance as a function of those, and a signal.
+# Each gives terms or a bar, their parameters, the rows' covariance given those, and a signal.
 TERMS = {
     "crossed": _crossed,
     "slopes": _slopes,

@@ -113,6 +113,7 @@ void bind_fit_records(py::module_& module) {
   bind_record(module, "Approximation", Field("points", &A::points), Field("weights", &A::weights),
               Field("samples", &A::samples), Field("coefficients", &A::coefficients),
               Field("parameters", &A::parameters), Field("latent", &A::latent),
+              Field("modes", &A::modes), Field("point_modes", &A::point_modes),
               Field("undetermined", &A::undetermined));
   bind_record(module, "Peak", Field("anchor", &Peak::anchor), Field("point", &Peak::point),
               Field("curvature", &Peak::curvature), Field("height", &Peak::height),

@@ -94,6 +94,9 @@ struct Approximation {
   std::vector<double> coefficients;  // their estimates
   std::vector<double> parameters;    // Design::parameter_names(), at the mode
   std::vector<double> latent;        // the posterior mean, or for kMl the conditional mode
+  // For kNested, where x may have several modes: each mode's working x, and each point's mode.
+  std::vector<double> modes;
+  std::vector<int> point_modes;
   // For kMl, which holds aliased coefficients at 0: direction, coefficient. The data say nothing
   // along these, so only a contrast that is orthogonal to all of them has an estimate.
   std::vector<double> undetermined;

@@ -72,6 +72,12 @@ std::vector<LeftOut> laplace_loo(const Problem& problem, const DrawSet& draws,
         for (auto point = task * kPointsInTask;
              point < std::min(points, (task + 1) * kPointsInTask); ++point) {
           const auto draw = static_cast<int>(point * draws.size() / points);
+          if (!problem.family().traits().concave) {  // the draw says which mode of x is meant
+            Vector x(problem.structure.size());
+            x << as_const_vector(draws.latent(draw)),
+                problem.structure.to_working(as_const_vector(draws.coefficients(draw)));
+            laplace.finder.start_from(x);
+          }
           if (!std::isfinite(laplace.log_marginal(draws.theta(problem.hyper, draw)))) {
             throw FitError("The Laplace approximation fails at a draw of the hyperparameters.");
           }

@@ -51,6 +51,7 @@ def _expected_lengths(
         samples = len(approximation.samples) // max(free, 1)
         yield approximation, {"weights": points, "points": points * free, "samples": samples * free}
         yield approximation, {"coefficients": coefficients, "parameters": parameters}
+        yield approximation, {"point_modes": points if approximation.point_modes else 0}
     if method == "ml":
         yield (
             result.small_sample,

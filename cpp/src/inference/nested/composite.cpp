@@ -14,6 +14,9 @@ constexpr double kForetold = 0.2;
 constexpr double kRough = 1;
 constexpr double kSlightTail = 0.02;
 constexpr int kMostDesignRounds = 6;
+// Points at which a cloud is corrected, for each hyperparameter.
+constexpr int kFewestDirect = 80;
+constexpr int kMostDirect = 300;
 constexpr int kCloudPoints = 8192;
 
 // Far enough out that the probes, with weight left for the mode, can have the posterior's variance.
@@ -58,15 +61,29 @@ Surrogate refitted(const DesignPoints& points, const Cloud& cloud, const Frame& 
                                    Surrogate::Data::kExact);
 }
 
-Cloud importance_sample(DesignPoints& points, Surrogate& surrogate, int count, double power) {
+// The surrogate's cloud, with its error measured at many of the points and copied to the others
+// from the nearest. Those points alone would be an importance sample, but a noisy one.
+Cloud corrected_cloud(DesignPoints& points, Surrogate& surrogate, int count, double power) {
   const Cloud flattened = surrogate.integrate(kCloudPoints, power);
-  Matrix thetas = flattened.resample(count);
-  Vector log_masses(count);
-  for (int k = 0; const DesignPoint* point : points.add(thetas)) {
-    log_masses[k++] = point->value - power * surrogate.log_density(as_span(point->theta), {}) +
-                      flattened.log_mass - std::log(count);
+  const Matrix thetas = flattened.resample(count);
+  Vector misfits(count);
+  for (int k = 0; const DesignPoint* point : points.add(thetas))
+    misfits[k++] = point->value - surrogate.log_density(as_span(point->theta), {});
+
+  const Matrix whitening = Frame(flattened.mean(), flattened.covariance()).whitening;
+  const Matrix measured = times(whitening, thetas).transpose();
+  const Matrix wanted = times(whitening, flattened.points);
+  Vector log_masses = flattened.weights.array().log() + flattened.log_mass;
+  Eigen::ArrayXd distances(count);
+  for (int k = 0; k < log_masses.size(); ++k) {
+    distances.setZero();
+    for (int axis = 0; axis < wanted.rows(); ++axis)
+      distances += (measured.col(axis).array() - wanted(axis, k)).square();
+    const auto nearest = std::ranges::find(distances, distances.minCoeff()) - distances.begin();
+    log_masses[k] += (1 - power) * surrogate.log_density(as_span(flattened.points.col(k)), {}) +
+                     misfits[std::min<Eigen::Index>(nearest, count - 1)];
   }
-  return {std::move(thetas), std::move(log_masses)};
+  return {flattened.points, std::move(log_masses)};
 }
 
 // The largest error in the density at any point of the tails, as a share of that at the mode.
@@ -138,7 +155,7 @@ Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Out
   std::vector<const DesignPoint*> design;
   for (const DesignPoint& point : points.all()) design.push_back(&point);
   Vector log_weights = Vector::Zero(std::ssize(design));
-  const auto tails = adapt ? follow_tails(points, frame) : std::vector<const DesignPoint*>();
+  const Tails tails = adapt ? follow_tails(points, frame) : Tails();
   Surrogate surrogate = first_surrogate(points, frame, outline);
   const auto misfit = [&](const DesignPoint& point) {
     return point.value - surrogate.log_density(as_span(point.theta), {});
@@ -146,8 +163,12 @@ Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Out
 
   // New points come from a flattened surrogate, so that they also test it where it has little mass.
   const double power = 1 / (1 + 1.5 / frame.size());
+  const int affordable = std::min(points.affordable(), kMostDirect * frame.size());
+  const bool cheap = affordable >= kFewestDirect * frame.size();
+  const double rigour = cheap ? 0.5 : 1;
   double error = 0;
-  for (int round = 0; adapt && round < kMostDesignRounds; ++round) {
+  bool foretold = !adapt;
+  for (int round = 0; !foretold && round < kMostDesignRounds; ++round) {
     design =
         points.add(surrogate.integrate(kCloudPoints / 4, power).resample(8 + 6 * frame.size()));
     Matrix misfits(1, std::ssize(design));
@@ -162,13 +183,13 @@ Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Out
     error =
         residuals.weights.squaredNorm() > 0.25 ? kRough : std::sqrt(residuals.covariance()(0, 0));
     surrogate = refitted(points, surrogate.integrate(kCloudPoints / 4), frame);
-    if (error < kForetold && hidden_mass(tails, mode, surrogate) < kSlightTail) break;
+    foretold = error < rigour * kForetold &&
+               hidden_mass(tails.points, mode, surrogate) < rigour * kSlightTail;
   }
 
-  // Where evaluations are cheap, many more of them take the surrogate's own error out.
-  const int affordable = adapt ? std::min(points.affordable(), 300 * frame.size()) : 0;
-  const bool direct = affordable >= 80 * frame.size();
-  Cloud cloud = direct ? importance_sample(points, surrogate, affordable, power)
+  // Many more evaluations take the surrogate's own error out.
+  const bool direct = cheap && (!foretold || tails.bend);
+  Cloud cloud = direct ? corrected_cloud(points, surrogate, affordable, power)
                        : surrogate.integrate(frame.size() > 2 ? kCloudPoints : kCloudPoints / 4);
   std::vector<double> weights = calibrate(design, log_weights, cloud);
   for (std::size_t k = 0; !direct && k < design.size(); ++k) {

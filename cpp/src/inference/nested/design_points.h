@@ -75,8 +75,13 @@ enum class Outline { kNormal, kSkewed, kBentRidge };
 
 // Evaluates a point on either side of the mode along each axis.
 Outline probe_axes(DesignPoints& points, const Frame& frame);
-// Follows each hyperparameter both ways until the density is negligible, and returns the points.
-std::vector<const DesignPoint*> follow_tails(DesignPoints& points, const Frame& frame);
+struct Tails {
+  std::vector<const DesignPoint*> points;
+  bool bend = false;  // one of them turns away while it still has mass
+};
+
+// Follows each hyperparameter both ways until the density is negligible.
+Tails follow_tails(DesignPoints& points, const Frame& frame);
 // From those points and a surrogate fitted to them. Unless the outline is normal, it adds points
 // drawn from the surrogate and refits it, until it foretells their values.
 Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Outline outline);

@@ -6,7 +6,6 @@
 #include "filbert/errors.h"
 #include "inference/nested/design_points.h"
 #include "inference/search/pilot.h"
-#include "support/special.h"
 #include "support/text.h"
 
 namespace filbert {
@@ -19,6 +18,11 @@ constexpr int kThetaSamples = 4000;
 // curvature. Single binary rows, whose sd the data cannot bound, have over 0.5.
 constexpr double kPoorBend = 0.35;
 constexpr double kWidestBend = 2;
+// What the later terms of the expansion may add to the evidence, as a share of the first.
+constexpr double kErrorLeft = 0.5;
+// A part with less of the mass than this may be integrated poorly, or not at all.
+constexpr double kSlightShare = 0.005;
+constexpr double kNegligibleLogShare = -9;
 constexpr double kNegligibleWeight = 1e-5;
 
 Summary summarise_weighted(const Vector& values, const Vector& weights) {
@@ -84,38 +88,20 @@ Cloud joined(std::span<const Integration> parts) {
   return {std::move(points), std::move(log_masses)};
 }
 
-}  // namespace
-
-void fit_nested(Job& job) {
-  constexpr double kTolerance = 0.05;  // the design does not need its centre exactly at the mode
-  // A part with less of the mass than this may be integrated poorly, or not at all.
-  constexpr double kSlightShare = 0.005;
-  constexpr double kNegligibleLogShare = -9;
-  std::vector<Mode> modes = run_pilot(job, kTolerance);
-  const double least = modes[0].log_mass + kNegligibleLogShare;
-  std::erase_if(modes, [&](const Mode& mode) { return mode.log_mass < least; });
-  job.progress.begin("Integrating");
-  const Territories territories(job, modes);
-  std::deque<DesignPoints> designs;
-  std::vector<Integration> parts;
-  std::vector<double> log_masses;
-  for (int index = 0; const Mode& mode : modes) {
-    DesignPoints& points = designs.emplace_back(job, mode, territories, index++);
-    const Integration& part = parts.emplace_back(
-        integrate(points, Frame(points.all().front().theta, mode.peak.covariance())));
-    log_masses.push_back(part.cloud.log_mass);
-    job.report(text("It integrated mode ", index - 1, " over ", part.name, ", with ",
-                    points.all().size(), " evaluations."));
-  }
-
+// The mixture over all of their points, and any reason to distrust it.
+void record_parts(Job& job, std::span<const Mode> modes, std::span<const Integration> parts,
+                  double log_mass) {
   std::vector<const ConditionalMarginals*> components;
   std::vector<Vector> thetas;
   std::vector<double> weights;
-  double variance = 0;
   double bend = 0;
-  for (const Integration& part : parts) {
-    const double share = std::exp(part.cloud.log_mass - log_sum_exp(log_masses));
-    variance += std::pow(share * part.error, 2);
+  Approximation& approximation = job.fit.approximation;
+  const bool keeps_modes = !job.problem.family().traits().concave && modes[0].x.size() > 0;
+  for (int index = 0; index < std::ssize(parts); ++index) {
+    const Integration& part = parts[index];
+    const Vector& x = modes[index].x;
+    if (keeps_modes) approximation.modes.insert(approximation.modes.end(), x.begin(), x.end());
+    const double share = std::exp(part.cloud.log_mass - log_mass);
     if (!part.accurate && share > kSlightShare) {
       job.note(
           "The posterior of the hyperparameters is too irregular for the nested design to follow. "
@@ -126,6 +112,7 @@ void fit_nested(Job& job) {
       if (!point.marginals || share * part.weights[k] < kNegligibleWeight) continue;
       bend += share * part.weights[k] * std::min(std::abs(point.bend), kWidestBend);
       components.push_back(&*point.marginals);
+      if (keeps_modes) approximation.point_modes.push_back(index);
       thetas.push_back(point.theta);
       weights.push_back(share * part.weights[k]);
     }
@@ -145,7 +132,35 @@ void fit_nested(Job& job) {
   }
   for (double& weight : weights) weight /= total;
   record_mixture(job, components, thetas, weights);
-  record_hyperparameters(job, joined(parts));
+}
+
+}  // namespace
+
+void fit_nested(Job& job) {
+  constexpr double kTolerance = 0.05;  // the design does not need its centre exactly at the mode
+  std::vector<Mode> modes = run_pilot(job, kTolerance);
+  const double least = modes[0].log_mass + kNegligibleLogShare;
+  std::erase_if(modes, [&](const Mode& mode) { return mode.log_mass < least; });
+  job.progress.begin("Integrating");
+  const Territories territories(job, modes);
+  std::deque<DesignPoints> designs;
+  std::vector<Integration> parts;
+  std::vector<double> log_masses;
+  for (int index = 0; const Mode& mode : modes) {
+    DesignPoints& points = designs.emplace_back(job, mode, territories, index++);
+    const Integration& part = parts.emplace_back(
+        integrate(points, Frame(points.all().front().theta, mode.peak.covariance())));
+    log_masses.push_back(part.cloud.log_mass);
+    job.report(text("It integrated mode ", index - 1, " over ", part.name, ", with ",
+                    points.all().size(), " evaluations."));
+  }
+
+  const Cloud cloud = joined(parts);
+  record_parts(job, modes, parts, cloud.log_mass);
+  record_hyperparameters(job, cloud);
+  double variance = std::pow(kErrorLeft * modes[0].check->error(), 2);
+  for (const Integration& part : parts)
+    variance += std::pow(std::exp(part.cloud.log_mass - cloud.log_mass) * part.error, 2);
   job.fit.log_evidence_error = std::sqrt(variance);
   record_masses(job, modes, log_masses);
 }

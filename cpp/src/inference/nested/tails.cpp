@@ -15,8 +15,9 @@ constexpr double kLongestStep = 1.5;  // in theta
 constexpr int kMostTailSteps = 6;
 // Beyond this fall in the log density lies under 1% of the mass, even in an exponential tail.
 constexpr double kEndOfTail = 4.5;
-// The others are far enough from their best values to hide this much, so the point is redone.
-constexpr double kHiddenRise = 0.7;
+// The others are moved until they are this many sds from their best values.
+constexpr double kNearCrest = 1;
+constexpr int kMostCrestSteps = 4;
 
 class TailWalk {
  public:
@@ -25,51 +26,61 @@ class TailWalk {
         axis_(axis),
         sd_(std::sqrt(frame.covariance(axis, axis))),
         along_(frame.covariance.col(axis) / frame.covariance(axis, axis)),
-        across_(frame.covariance) {
-    add_combinations(-sd_ * sd_, along_, Matrix(along_.transpose()), across_);
+        across_(times(Matrix(frame.whitening.transpose()), frame.whitening)) {
+    across_.row(axis).setZero();
+    across_.col(axis) = Vector::Unit(frame.size(), axis);
   }
 
-  void follow(double side, std::vector<const DesignPoint*>& tail) {
+  void follow(double side, Tails& tails) {
     const DesignPoint& mode = points_.all().front();
-    Vector crest = mode.theta;
+    const DesignPoint* last = &mode;
     Vector direction = side * along_;
+    Matrix curvature = across_;
     double step = kFirstStep * sd_;
     for (int count = 0; count < kMostTailSteps; ++count, step *= kGrowth) {
-      const DesignPoint* point = at(crest + std::min(step, kLongestStep) * direction);
-      if (!std::isfinite(point->value)) return;
-      const Vector correction = towards_crest(*point);
-      if (0.5 * correction.dot(point->gradient) > kHiddenRise) {
-        const DesignPoint* other = at(point->theta + correction);
-        point = other->value > point->value ? other : point;
-      }
-      tail.push_back(point);
-      if (point->value < mode.value - kEndOfTail) return;
-      const Vector next = point->theta + 0.5 * towards_crest(*point);
-      direction = (next - crest) / std::abs(next[axis_] - crest[axis_]);
-      crest = next;
+      const DesignPoint* ahead = at(last->theta + std::min(step, kLongestStep) * direction);
+      if (!std::isfinite(ahead->value)) return;
+      const DesignPoint* crest = crest_from(ahead, curvature);
+      tails.points.push_back(crest);
+      if (crest->value < mode.value - kEndOfTail) return;
+      tails.bend = tails.bend || crest != ahead;
+      direction = (crest->theta - last->theta) / std::abs(crest->theta[axis_] - last->theta[axis_]);
+      last = crest;
     }
   }
 
  private:
   const DesignPoint* at(const Vector& theta) { return points_.add(theta).front(); }
 
-  // A Newton step in the other hyperparameters, with the mode's curvature.
-  [[nodiscard]] Vector towards_crest(const DesignPoint& point) const {
-    const Vector step = times(across_, point.gradient);
-    return step / std::max(1.0, step.lpNorm<Eigen::Infinity>() / kLongestStep);
+  // Climbs in the other hyperparameters, and learns their curvature on the way.
+  const DesignPoint* crest_from(const DesignPoint* start, Matrix& curvature) {
+    const DesignPoint* best = start;
+    const Objective objective = [&](const Vector& theta, Vector& gradient) {
+      const DesignPoint* point = theta == best->theta ? best : at(theta);
+      if (point->value > best->value) best = point;
+      gradient = point->gradient;
+      gradient[axis_] = 0;
+      return point->value;
+    };
+    SearchOptions options;
+    options.tolerance = kNearCrest;
+    options.reach = Vector::Constant(start->theta.size(), kLongestStep);
+    options.enough = [](const Vector&, int steps) { return steps >= kMostCrestSteps; };
+    curvature = climb(objective, {start->theta, curvature, {}}, options).curvature;
+    return best;
   }
 
   DesignPoints& points_;
   int axis_;
   double sd_;
   Vector along_;   // how the others follow this one, near the mode
-  Matrix across_;  // their covariance, given this one
+  Matrix across_;  // their curvature there, given this one
 };
 
 }  // namespace
 
-std::vector<const DesignPoint*> follow_tails(DesignPoints& points, const Frame& frame) {
-  std::vector<const DesignPoint*> tails;
+Tails follow_tails(DesignPoints& points, const Frame& frame) {
+  Tails tails;
   for (int axis = 0; axis < frame.size(); ++axis) {
     TailWalk walk(points, frame, axis);
     for (const double side : {-1.0, 1.0}) walk.follow(side, tails);

@@ -66,7 +66,9 @@ void visit_point(const DrawPlan& plan, Eigen::Index point, Laplace& laplace) {
   const Design::Structure& structure = laplace.problem.structure;
   laplace.treat_coefficients(plan.treatment);
   laplace.finder.hold_coefficients(plan.coefficients.col(point));
-  if (plan.latent.size() == structure.latent_size()) {
+  if (!plan.starts.empty()) {
+    laplace.finder.start_from(as_const_vector(plan.starts[point]));
+  } else if (plan.latent.size() == structure.latent_size()) {
     Vector x(structure.size());
     x << plan.latent, plan.coefficients.col(point);
     laplace.finder.start_from(x);
@@ -95,6 +97,12 @@ DrawPlan plan_from_design(const Problem& problem, const Fit& fit, const FitOptio
   plan.coefficients = problem.structure.to_working(as_const_vector(approximation.coefficients))
                           .replicate(1, plan.points.cols());
   plan.latent = as_const_vector(approximation.latent);
+  const std::size_t size = problem.structure.size();
+  for (const std::size_t mode : approximation.point_modes) {
+    if (mode >= approximation.modes.size() / std::max<std::size_t>(size, 1))
+      throw InputError("This fit is not of this model.");
+    plan.starts.push_back(std::span(approximation.modes).subspan(mode * size, size));
+  }
   Matrix& thetas = plan.thetas = plan.points.col(0).replicate(1, options.draws);
   if (!approximation.samples.empty()) {
     const Eigen::Map<const Matrix> samples(approximation.samples.data(), hypers,

@@ -17,7 +17,8 @@ struct DrawPlan {
   Vector fallback;  // may be empty; it stands in for a point too far out to be evaluated
   Treatment treatment = Treatment::kBayesian;
   Matrix coefficients;  // working ones for each point, where its search starts or holds them
-  Vector latent;        // where that search starts; may be empty
+  std::vector<std::span<const double>> starts;  // if there are any, each point's own start for x
+  Vector latent;                                // where that search starts; may be empty
 
   // If not empty, the working coefficients do not take their spread from the Gaussian. They are
   // `root` times normals, each multiplied by the draw's entry of any `multipliers`.

@@ -43,6 +43,40 @@ double laplace_error(Laplace& laplace, const EffectCumulants& effects) {
          third.cwiseProduct(variances).dot(laplace.row_shifts()) / 4 + (own_rows + shared) / 12;
 }
 
+void note_shoulders(Job& job) {
+  // This far out a normal has fallen by 12.5, and even a t with 2 degrees of freedom by 3.3.
+  constexpr double kFarSds = 5;
+  constexpr double kLeastFall = 3.2;
+  if (job.problem.family().traits().concave) return;
+  const Design::Structure& structure = job.problem.structure;
+  ModeFinder& finder = job.laplace.finder;
+  const JointPoint& mode = finder.point();
+  std::vector<std::string> names;
+  Vector pull;
+  for (const int j : structure.estimated) {
+    job.progress.advance(0);
+    Vector step = Vector::Zero(structure.size());
+    step.tail(structure.fixed.size()) = structure.to_coefficients.row(j);
+    const Vector loading = step;
+    finder.hessian.gaussian().solve(as_span(step));
+    step *= kFarSds / std::sqrt(step.dot(loading));
+    Vector move = Vector::Zero(structure.rows());
+    structure.add_product(as_span(step), as_span(move), job.threads);
+    const auto fall = [&](double side) {
+      const Vector eta = mode.eta + side * move;
+      return mode.value + finder.prior.energy(mode.x + side * step, pull) -
+             finder.likelihood.kernel(as_span(eta), finder.prior.family_parameters());
+    };
+    if (fall(-1) < kLeastFall || fall(1) < kLeastFall)
+      names.push_back(text("'", structure.coefficient_names[j], "'"));
+  }
+  if (names.empty()) return;
+  job.note(text("The Laplace approximation is poor for these data: the posterior of ",
+                listed(names),
+                " reaches far beyond its interval. The default, method=\"nuts\" with exact=True, "
+                "follows it."));
+}
+
 void LaplaceCheck::observe(int axis, double step) {
   const bool integrates =
       job_.problem.structure.latent_size() > 0 || job_.options.method != Method::kMl;

@@ -13,6 +13,10 @@ namespace filbert {
 // estimate of the error of the Laplace approximation.
 double laplace_error(Laplace& laplace, const EffectCumulants& effects);
 
+// Where a family is not concave, a coefficient's posterior can have a shoulder that no skewed
+// normal follows. Adds a finding if one does around the last evaluation of the job's evaluator.
+void note_shoulders(Job& job);
+
 // Estimates how far that error moves a maximum. Its slope comes from the evaluations that measure
 // the curvature.
 class LaplaceCheck {
@@ -21,6 +25,7 @@ class LaplaceCheck {
 
   // For SearchOptions::observe.
   void observe(int axis, double step);
+  [[nodiscard]] double error() const { return at_maximum_; }
   // The error's gradient along each axis of the search; empty if there is no error.
   [[nodiscard]] const std::vector<double>& slopes() const { return slopes_; }
 

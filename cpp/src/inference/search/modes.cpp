@@ -58,7 +58,7 @@ ModeSearch::ModeSearch(Job& job, const Chart& chart, const Maximum& start,
     : job_(job), chart_(chart), options_(options) {
   options_.observe = nullptr;
   const int before = job.laplace.evaluations;
-  modes_.push_back(settled(climb(chart.objective, start, options_), options_, false));
+  modes_.push_back(settled(climb(objective_, start, options_), options_, false));
   SearchReport& report = job.fit.search = {};
   report.starts = {"initial values"};
   report.start_modes = {0};
@@ -66,6 +66,23 @@ ModeSearch::ModeSearch(Job& job, const Chart& chart, const Maximum& start,
   if (!runaway_parameter(job.problem, chart.theta_of(modes_[0].peak.point),
                          modes_[0].peak.converged))
     explore();
+}
+
+void ModeSearch::restart_from(const Vector& x) {
+  job_.laplace.finder.start_from(x);
+  best_value_ = -std::numeric_limits<double>::infinity();
+}
+
+// A trial step that goes too far can leave x in another mode, from which it would not come back.
+double ModeSearch::evaluate(const Vector& point, Vector& gradient) {
+  if (job_.problem.family().traits().concave) return chart_.objective(point, gradient);
+  if (std::isfinite(best_value_)) job_.laplace.finder.start_from(best_x_);
+  const double value = chart_.objective(point, gradient);
+  if (value > best_value_) {
+    best_value_ = value;
+    best_x_ = job_.laplace.mode().x;
+  }
+  return value;
 }
 
 void ModeSearch::explore() {
@@ -86,7 +103,7 @@ void ModeSearch::explore() {
     // Rivals are compared by their heights, which a rough climb does not give.
     if (!probes.empty() && from == 0 && options_.tolerance > kProbeTolerance) {
       options_.tolerance = kProbeTolerance;
-      modes_[0] = settled(climb(chart_.objective, modes_[0].peak, options_), options_, false);
+      modes_[0] = settled(climb(objective_, modes_[0].peak, options_), options_, false);
     }
     for (const Probe& probe : probes) {
       if (job_.laplace.evaluations > most && job_.options.method != Method::kNuts) {
@@ -106,13 +123,13 @@ void ModeSearch::ascend(const Probe& probe, int from, bool keeps_switches) {
   ModeFinder& finder = job_.laplace.finder;
   const int before = job_.laplace.evaluations;
   current_ = -1;
-  finder.start_from(modes_[from].x);
+  restart_from(modes_[from].x);
   finder.start_from_rows(probe.eta);
   finder.set_tolerance(std::max(kProbeNewtonTolerance, job_.options.newton.tolerance));
 
   int reached = -1;
   Maximum start{point, {}, Vector(point.size())};
-  start.value = chart_.objective(point, start.gradient);
+  start.value = evaluate(point, start.gradient);
   const bool possible = std::isfinite(start.value);
   if (possible) {
     // The mode's curvature says nothing of a coordinate that has moved, so that takes a full step.
@@ -133,13 +150,13 @@ void ModeSearch::ascend(const Probe& probe, int from, bool keeps_switches) {
         reached = from;
       return reached >= 0 || steps >= kMostProbeSteps;
     };
-    start = climb(chart_.objective, start, options);
+    start = climb(objective_, start, options);
   }
   finder.set_tolerance(job_.options.newton.tolerance);
 
   if (possible && reached < 0 &&
       !runaway_parameter(job_.problem, chart_.theta_of(start.point), start.converged) &&
-      std::isfinite(start.value = chart_.objective(start.point, start.gradient))) {
+      std::isfinite(start.value = evaluate(start.point, start.gradient))) {
     Mode mode = settled(std::move(start), options_, keeps_switches);
     reached = known_mode(mode.peak.point, kCaptured, !keeps_switches);
     if (reached < 0) {
@@ -158,18 +175,18 @@ Mode ModeSearch::settled(Maximum peak, const SearchOptions& options, bool keeps_
   Mode mode;
   mode.peak = std::move(peak);
   describe(mode);
-  ModeFinder& finder = job_.laplace.finder;
   for (int round = 0; !keeps_switches && round < kMostSettlings; ++round) {
     Vector eta = mode.eta;
     for (const Switch& one : mode.switches) one.apply(one.likeliest(), eta);
     if (eta == mode.eta) break;
-    finder.start_from_rows(eta);
+    restart_from(mode.x);
+    job_.laplace.finder.start_from_rows(eta);
     Maximum other = mode.peak;
-    if (std::isfinite(chart_.objective(other.point, other.gradient)))
-      other = climb(chart_.objective, other, options);
+    if (std::isfinite(evaluate(other.point, other.gradient)))
+      other = climb(objective_, other, options);
     if (other.value <= mode.peak.value + kProbeTolerance * kProbeTolerance) {
-      finder.start_from(mode.x);
-      chart_.objective(mode.peak.point, other.gradient);
+      restart_from(mode.x);
+      evaluate(mode.peak.point, other.gradient);
       break;
     }
     mode.peak = std::move(other);
@@ -229,9 +246,10 @@ bool ModeSearch::list_switches() {
 bool ModeSearch::confirm(int index, const SearchOptions& options) {
   go_to(index);
   Mode& mode = modes_[index];
+  restart_from(mode.x);
   SearchOptions from_here = options;
   from_here.start_is_evaluated = true;
-  mode.peak = maximise(chart_.objective, mode.peak, from_here);
+  mode.peak = maximise(objective_, mode.peak, from_here);
   describe(mode);
   const int same = known_mode(mode.peak.point, kSame, !lists_switches_, index);
   if (same < 0) return true;
@@ -243,8 +261,8 @@ bool ModeSearch::confirm(int index, const SearchOptions& options) {
 void ModeSearch::go_to(int index) {
   if (std::exchange(current_, index) == index) return;
   Mode& mode = modes_[index];
-  job_.laplace.finder.start_from(mode.x);
-  mode.peak.value = chart_.objective(mode.peak.point, mode.peak.gradient);
+  restart_from(mode.x);
+  mode.peak.value = evaluate(mode.peak.point, mode.peak.gradient);
 }
 
 std::vector<int> ModeSearch::contenders() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <vector>
 
@@ -59,6 +60,8 @@ class ModeSearch {
   [[nodiscard]] std::vector<int> contenders() const;
 
  private:
+  void restart_from(const Vector& x);
+  double evaluate(const Vector& point, Vector& gradient);
   void explore();
   void ascend(const Probe& probe, int from, bool keeps_switches);
   Mode settled(Maximum peak, const SearchOptions& options, bool keeps_switches);
@@ -69,6 +72,12 @@ class ModeSearch {
   Job& job_;
   const Chart& chart_;
   SearchOptions options_;
+  const Objective objective_ = [this](const Vector& point, Vector& gradient) {
+    return evaluate(point, gradient);
+  };
+  // The highest point of the ascent under way.
+  double best_value_ = -std::numeric_limits<double>::infinity();
+  Vector best_x_;
   std::vector<Mode> modes_;
   int current_ = 0;  // the mode that the evaluator is at, or -1
   bool lists_switches_ = false;

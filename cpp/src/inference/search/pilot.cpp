@@ -33,8 +33,11 @@ double log_volume(const Maximum& peak) {
 }
 
 void check_approximation(Job& job, std::span<Mode> modes) {
+  // Among several modes, the way from one to another would look like a shoulder.
+  if (modes.size() == 1) note_shoulders(job);
   for (Mode& mode : modes) {
-    if (mode.log_mass < modes[0].log_mass + std::log(kNotableShare)) {
+    const double doubt = std::abs(mode.check->error() - modes[0].check->error());
+    if (mode.log_mass + doubt < modes[0].log_mass + std::log(kNotableShare)) {
       mode.check.reset();
       continue;
     }

@@ -14,6 +14,7 @@ constexpr std::size_t kMostMonomials = 250;
 constexpr double kDeepFall = 6;
 // Proposals are logistic in each coordinate, a little wider than the normal and with heavier tails.
 constexpr double kLogisticWidth = 0.62;
+constexpr double kNearZero = 0.3;  // in sds of a variance
 constexpr int kHops = 12;
 
 // Irrational steps whose multiples fill the unit cube evenly: the square roots of the primes.
@@ -253,8 +254,10 @@ Cloud Surrogate::integrate(int count, double power) {
     log_masses[point] = -log_proposal;
   }
   points = times(frame_.axes, points).colwise() + frame_.centre;
+  const Vector near = kNearZero * frame_.covariance.diagonal().cwiseSqrt();
   for (int point = 0; point < count; ++point) {
     double& log_mass = log_masses[point];
+    log_mass += warp_.crowd_zeros(as_span(points.col(point)), near, 2 / power);
     log_mass += warp_.invert(as_span(points.col(point)));
     log_mass += power * log_density(as_span(points.col(point)), {});
     if (std::isfinite(log_mass)) continue;

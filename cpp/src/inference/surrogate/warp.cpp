@@ -64,6 +64,17 @@ double Warp::invert(std::span<double> point) const {
   return log_jacobian;
 }
 
+double Warp::crowd_zeros(std::span<double> point, const Vector& near, double exponent) const {
+  double log_jacobian = 0;
+  for (int k = 0; k < size(); ++k) {
+    if (axes_[k].power == 0 || point[k] <= 0 || point[k] >= near[k]) continue;
+    const double factor = std::pow(point[k] / near[k], exponent - 1);
+    point[k] *= factor;
+    log_jacobian += std::log(exponent * factor);
+  }
+  return log_jacobian;
+}
+
 Frame Warp::frame_of(Cloud cloud) const {
   Vector warped(cloud.points.rows());
   Vector slopes(warped.size());

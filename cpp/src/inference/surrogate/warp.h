@@ -29,6 +29,9 @@ class Warp {
                Vector& tail_slopes) const;
   // Turns coordinates into theta, and returns log|d theta / d coordinates|: NaN beyond the bounds.
   double invert(std::span<double> point) const;
+  // A variance's density is infinite at 0, so evenly spread points would give one of them too much
+  // mass. This moves those below `near` towards 0, by a power, and returns the log of its Jacobian.
+  double crowd_zeros(std::span<double> point, const Vector& near, double exponent) const;
 
   // The frame of a cloud in the warped coordinates, or that of a frame of theta, to first order.
   [[nodiscard]] Frame frame_of(Cloud cloud) const;

@@ -214,7 +214,8 @@ std::vector<double> Hyperparameters::unconstrain(std::span<const double> free_va
   std::vector<double> values(all().size());
   for (int k = 0; k < size(); ++k) {
     const Axis& axis = plan_->axes[k];
-    if (!axis.holds(values[free()[k]] = free_values[k])) {
+    values[free()[k]] = free_values[k];
+    if (!axis.holds(free_values[k])) {
       throw InputError(text("'", all()[free()[k]].name, "' must lie strictly between ",
                             axis.lower(), " and ", axis.upper(), ", but is ", free_values[k], "."));
     }
