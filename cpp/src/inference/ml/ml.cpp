@@ -19,8 +19,8 @@ namespace {
 // can be looser where it is not yet of the likelihood itself.
 constexpr double kRoughTolerance = 0.1;
 constexpr double kJointModeTolerance = 0.5;
-// From this relative error on, the standard errors have no digit that can be trusted.
-constexpr double kRuinousNoise = 0.2;
+// From this relative error on, degrees of freedom can be off by a tenth or more.
+constexpr double kRuinousNoise = 0.03;
 
 class LikelihoodFit {
  public:
@@ -83,7 +83,7 @@ class LikelihoodFit {
     }
     if (surface_.noise() > kRuinousNoise) {
       job_.note(
-          "The noise is so far below the effects that rounding spoils the standard errors. Average "
+          "The noise is so far below the effects that rounding spoils the tests. Average "
           "the rows of each group, and fit those.");
     } else if (!found.converged) {
       job_.note(

@@ -21,6 +21,27 @@ constexpr double kLoudNoise = 1e-6;
 constexpr double kExactProbe = 1e-5;
 constexpr double kCoefficientReach = 3;  // in the scale of the linear predictor
 
+// The factor gives the coefficients' precision as a difference. But it is also H's quadratic form in
+// the directions along which the effects answer them, and that is a sum of squares.
+Matrix without_cancellation(const Laplace& laplace, const Matrix& cross, const Matrix& covariance) {
+  const Design::Structure& structure = laplace.problem.structure;
+  Matrix directions(structure.size(), covariance.cols());
+  directions << cross, covariance;
+  Matrix rows = Matrix::Zero(structure.rows(), directions.cols());
+  Matrix pulls(directions.rows(), directions.cols());
+  Vector pull;
+  for (Eigen::Index j = 0; j < directions.cols(); ++j) {
+    structure.add_product(as_span(directions.col(j)), as_span(rows.col(j)), 1);
+    laplace.finder.prior.multiply(directions.col(j), pull);
+    pulls.col(j) = pull;
+  }
+  Matrix form = Matrix::Zero(covariance.rows(), covariance.cols());
+  add_inner_products(-1, rows, Matrix(laplace.mode().second.asDiagonal() * rows), form);
+  add_inner_products(1, directions, pulls, form);
+  DenseCholesky factor;
+  return factor.factorize(form) ? sandwich(covariance, factor.inverse()) : covariance;
+}
+
 }  // namespace
 
 Treatment likelihood_treatment(const Problem& problem, bool reml) {
@@ -69,8 +90,9 @@ Maximum LikelihoodSurface::first_guess() const {
 Matrix LikelihoodSurface::conditional_covariance() const {
   const int size = laplace.problem.structure.fixed.size();
   Matrix covariance(size, size);
-  laplace.finder.hessian.gaussian().border_covariance({}, as_span(covariance));
-  return covariance;
+  Matrix cross(noise_ > kLoudNoise ? laplace.problem.structure.latent_size() : 0, size);
+  laplace.finder.hessian.gaussian().border_covariance(as_span(cross), as_span(covariance));
+  return cross.size() > 0 ? without_cancellation(laplace, cross, covariance) : covariance;
 }
 
 void LikelihoodSurface::append_coefficients(const Vector& working, Maximum& at) const {

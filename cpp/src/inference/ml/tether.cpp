@@ -14,7 +14,7 @@ namespace {
 constexpr double kSpringStiffness = 40;
 // In standard errors. The last Newton step is predicted and not taken, so a point whose start was
 // well guessed costs one evaluation.
-constexpr double kTetherTolerance = 0.15;
+constexpr double kTetherTolerance = 0.25;
 // Added to the first guess of the hyperparameters' curvature, since a direction that is flat at the
 // maximum need not be flat elsewhere.
 constexpr double kLeastGuess = 0.2;
