@@ -27,7 +27,8 @@ constexpr double kLeastPower = 0.5;
 // A point this share of the way from a fold to the estimate is on the fold.
 constexpr double kAtEnd = 1e-3;
 constexpr int kMostProfilePoints = 25;
-// In sds of the effects. The value and its slopes allow for the last Newton step, which is not taken.
+// In sds of the effects. The value and its slopes allow for the last Newton step, which is not
+// taken.
 constexpr double kProfileNewtonTolerance = 0.01;
 
 // A profile is even about a fold. It is smooth and monotone in the variance or the proportion.

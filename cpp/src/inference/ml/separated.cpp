@@ -167,7 +167,11 @@ double finite_limit(ContrastProfile& profile, Maximum at, Tether::Point found, d
     if (std::abs(found.fall / goal - 1) < kSettledFall || inside - outside < kSettledFall)
       return strides * rate;
     at.point.tail(direction.size()) += step * direction;
-    at = profile.refit(at, supremum, strides * rate, std::abs(rate), found);
+    try {
+      at = profile.refit(at, supremum, strides * rate, std::abs(rate), found);
+    } catch (const FitError&) {  // so far out that some rows' weights underflow
+      break;
+    }
   }
   return std::isfinite(outside) ? outside * rate : std::copysign(kInfinity, -rate);
 }
@@ -245,7 +249,8 @@ Summary SeparatedFit::unbounded_contrast(std::span<const double> weights) const 
   summary.p_value = scale.p_value(found.fall);
   const double limit =
       finite_limit(profile, null, found, supremum_, scale.fall_at_limit(), direction_, rate);
-  if (std::isinf(limit)) return summary;
+  // Other coefficients may separate the rows without this one, which then has no sign.
+  if (std::isinf(limit) && found.fall < kSettledFall) return summary;
   summary.mean = summary.median = std::copysign(kInfinity, rate);
   summary.sd = kInfinity;
   (rate > 0 ? summary.lower : summary.upper) = limit;

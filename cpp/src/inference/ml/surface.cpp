@@ -21,8 +21,8 @@ constexpr double kLoudNoise = 1e-6;
 constexpr double kExactProbe = 1e-5;
 constexpr double kCoefficientReach = 3;  // in the scale of the linear predictor
 
-// The factor gives the coefficients' precision as a difference. But it is also H's quadratic form in
-// the directions along which the effects answer them, and that is a sum of squares.
+// The factor gives the coefficients' precision as a difference. But it is also H's quadratic form
+// in the directions along which the effects answer them, and that is a sum of squares.
 Matrix without_cancellation(const Laplace& laplace, const Matrix& cross, const Matrix& covariance) {
   const Design::Structure& structure = laplace.problem.structure;
   Matrix directions(structure.size(), covariance.cols());
