@@ -13,7 +13,7 @@ void fit_mode(Job& job) {
   const Maximum& mode = modes[0].peak;
   const ConditionalMarginals marginals = marginals_here(job);
   record_mixture(job, std::array{&marginals}, std::array{mode.point}, std::array{1.0});
-  record_wald_hyperparameters(job, mode, [](const Vector& theta) { return theta; });
+  record_wald_hyperparameters(job, mode);
   record_masses(job, modes);
   job.fit.log_evidence = modes[0].log_mass;
 }

@@ -7,18 +7,15 @@
 
 namespace filbert {
 
-void record_wald_hyperparameters(Job& job, const Maximum& maximum,
-                                 const std::function<Vector(const Vector&)>& theta_of) {
+void record_wald_hyperparameters(Job& job, const Maximum& maximum) {
   constexpr double kStep = 1e-5;
   constexpr double kWidestTheta = 50;  // keeps the interval of an undetermined parameter finite
   const Hyperparameters& hyper = job.problem.hyper;
   const Matrix covariance = maximum.covariance();
-  const Vector centre = theta_of(maximum.point);
   for (int k = 0; k < hyper.size(); ++k) {
     const auto value_after = [&](const Vector& move) {
-      const Vector change =
-          (theta_of(maximum.point + move) - centre).cwiseMax(-kWidestTheta).cwiseMin(kWidestTheta);
-      return job.parameters_at(centre + change)[hyper.free()[k]];
+      const Vector change = move.cwiseMax(-kWidestTheta).cwiseMin(kWidestTheta);
+      return job.parameters_at(maximum.point + change)[hyper.free()[k]];
     };
     // Only a correlation among three or more, or a parameter that is reported in another basis,
     // depends on other coordinates than its own.
@@ -39,11 +36,7 @@ void record_wald_hyperparameters(Job& job, const Maximum& maximum,
     const double up = value_after(kNormal975 * one_sd);
     row.lower = std::min({down, up, row.mean});
     row.upper = std::max({down, up, row.mean});
-    // On a boundary the delta method gives zero, so the interval's one side gives the spread.
-    const bool one_sided = down == row.mean || up == row.mean;
-    row.sd = one_sided ? (row.upper - row.lower) / kNormal975
-                       : std::abs(value_after(kStep * one_sd) - value_after(-kStep * one_sd)) /
-                             (2 * kStep);
+    row.sd = std::abs(value_after(kStep * one_sd) - value_after(-kStep * one_sd)) / (2 * kStep);
     job.fit.summary.push_back(row);
   }
 }
