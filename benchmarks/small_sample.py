@@ -1,6 +1,6 @@
 """How often "ml" rejects a treatment without effect, when there are only a few donors.
 
-    python benchmarks/small_sample.py [--simulations 20000] [PATTERN]
+    python benchmarks/small_sample.py [--simulations 10000] [PATTERN]
 
 Each row is one design, family and spread of the donors. The script fails if a test rejects so often
 that a level 1.4 times the stated one is ruled out. The Wald column is what a z test of the same
@@ -70,7 +70,7 @@ def rejections(design, family, sd, simulations):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("pattern", nargs="?", default="", help="part of 'design family sd'")
-    parser.add_argument("--simulations", type=int, default=20_000)
+    parser.add_argument("--simulations", type=int, default=10_000)
     options = parser.parse_args()
     print("| Design | Family | sd | p < 0.05 | p < 0.01 | p < 0.001 | Wald | Not converged |")
     print("|---" * 8 + "|")

@@ -82,3 +82,68 @@ def test_extreme_sds_and_counts_are_recovered(family, sd, intercept, method):
     assert summary.loc["g.sd", "sd"] < 0.15 + 0.25 * sd
     for name, truth in {"Intercept": intercept, "x": 0.4, "g.sd": sd}.items():
         assert abs(summary.loc[name, "mean"] - truth) < 3.5 * summary.loc[name, "sd"]
+
+
+def visits(times=2):
+    """Groups that are all seen at the same few times."""
+    data = grouped("gaussian", groups=24, rows=times)
+    return data.assign(t=data.index % times, twin=-data.g, odd=data.g % 2, row=data.index)
+
+
+def chain(nodes):
+    return fb.Graph.from_edges([(node, node + 1) for node in range(nodes - 1)])
+
+
+# Each formula, its further terms, and the parameters that are named.
+INSEPARABLE = {
+    "slopes on two times": ("y ~ t + (t | g)", [], "g.sd g.t.sd sigma"),
+    "a factor twice": ("y ~ (1 | g) + (1 | twin) + (1 | t)", [], "g.sd twin.sd"),
+    "a slope between groups": ("y ~ (odd | g)", [], "g.odd.sd g.cor(Intercept,odd)"),
+    "cells of two variances": ("y ~ (0 + C(odd) | g)", [], "g.cor(C(odd)[0],C(odd)[1])"),
+    "a fixed factor too": ("y ~ C(t) + (1 | t) + (1 | g)", [], "t.sd"),
+    "a walk beside a factor": ("y ~ C(g)", [fb.rw1("g")], "g.sd"),
+    "a map's noise": ("y ~ 1", [fb.bym2("row", graph=chain(48))], "row.sd row.mix sigma"),
+    "a series of two": ("y ~ 1", [fb.ar1("t", replicate="g")], "t.sd t.rho sigma"),
+}
+
+
+@pytest.mark.parametrize("method", ["mode", "ml"])
+@pytest.mark.parametrize("case", INSEPARABLE)
+def test_variances_that_the_design_cannot_separate_are_named(case, method):
+    formula, latent, names = INSEPARABLE[case]
+    model = fb.Model(formula, visits(), latent=latent)
+    with pytest.raises((fb.FitError, fb.FitWarning), match="the design") as caught:
+        model.fit(method)
+    finding = str(caught.value).partition("(as when")[0]
+    assert [name for name in model.hyper_names if f"'{name}'" in finding] == names.split()
+
+
+@pytest.mark.parametrize(
+    ("formula", "times", "options"),
+    [
+        ("y ~ t + (t | g)", 3, {}),
+        ("y ~ t + (t | g)", 2, {"priors": {"sigma": 0.3}}),
+        ("y ~ (1 | g) + (1 | twin)", 2, {"priors": {"twin.sd": "g.sd"}}),
+        ("y ~ (1 | row)", 2, {"priors": {"row.sd": "sigma"}}),
+        ("y ~ x + t + (x + t | odd)", 3, {}),
+        ("I(y > 0) ~ (1 | g)", 3, {"family": "poisson"}),
+    ],
+)
+def test_variances_that_it_barely_separates_are_not(formula, times, options):
+    assert fb.Model(formula, visits(times), **options).fit("ml").converged
+
+
+def test_one_repeated_level_among_many_is_enough():
+    ids = np.r_[0, np.arange(20_000)]
+    y = np.random.default_rng(1).normal(size=len(ids))
+    model = fb.Model("y ~ (1 | id)", {"y": y, "id": ids})
+    assert "the design" not in " ".join(model.fit("ml").diagnostics)
+
+
+def test_a_skewed_covariate_is_not_separation():
+    rng = np.random.default_rng(3)
+    x = rng.lognormal(0, 3, (500, 1))
+    events = rng.logistic(size=(500, 20)) < x - 1
+    batch = fb.Model("~ x", {"x": x[:, 0]}, family="binomial").fit_many(events, "ml")
+    assert (batch.status["message"] == "").all()
+    assert np.isfinite(batch.table["mean"]).all()

@@ -121,7 +121,8 @@ void bind_fit_records(py::module_& module) {
   using S = SmallSample;
   bind_record(module, "SmallSample", Field("covariance", &S::covariance),
               Field("covariance_slopes", &S::covariance_slopes),
-              Field("theta_covariance", &S::theta_covariance), Field("step", &S::step));
+              Field("theta_covariance", &S::theta_covariance), Field("step", &S::step),
+              Field("inflation", &S::inflation));
   bind_record(module, "Fit", Field("method", &Fit::method), Field("exact", &Fit::exact),
               Field("reml", &Fit::reml), Field("names", &Fit::names),
               Field("summary", &Fit::summary), Field("covariance", &Fit::covariance),

@@ -117,6 +117,7 @@ struct SmallSample {
   std::vector<double> covariance_slopes;  // theta, coefficient, coefficient
   std::vector<double> theta_covariance;
   std::vector<double> step;  // in theta, to where variances at 0 would go if they could; or empty
+  std::vector<double> inflation;  // added to `covariance` for the error in theta; or empty
 };
 
 struct Fit {

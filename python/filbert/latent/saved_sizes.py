@@ -60,5 +60,6 @@ def _expected_lengths(
                 "covariance_slopes": free * coefficients**2,
                 "theta_covariance": free**2,
                 "step": free if len(result.small_sample.step) else 0,
+                "inflation": coefficients**2 if len(result.small_sample.inflation) else 0,
             },
         )

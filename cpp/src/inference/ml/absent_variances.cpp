@@ -70,7 +70,7 @@ class AbsentEntries {
 struct Reading {
   Vector scores;
   Vector traces;
-  Matrix covariance;  // of the coefficients
+  Matrix moments;  // of the coefficients
 };
 
 bool take_reading(LikelihoodSurface& surface, const AbsentEntries& absent, const Vector& point,
@@ -79,7 +79,7 @@ bool take_reading(LikelihoodSurface& surface, const AbsentEntries& absent, const
   if (!std::isfinite(surface.evaluate(point, gradient))) return false;
   reading.scores.resize(std::ssize(absent.entries));
   reading.traces.resize(reading.scores.size());
-  reading.covariance = surface.conditional_covariance();
+  reading.moments = surface.conditional_moments();
   CovarianceBlock::Slopes slopes;
   for (int b = 0; const auto& [block, rank, row, column] : absent.entries) {
     if (row == rank) slopes = block->slopes(surface.laplace, point);
@@ -122,7 +122,7 @@ Vector release_absent_variances(LikelihoodSurface& surface, const Vector& point,
     const Vector raised = absent.lifted(point, size, &absent.entries[b]);
     if (!take_reading(surface, absent, raised, moved)) return {};
     own.col(b) = (centre.traces - moved.traces) / (size / 2);
-    own_slopes.emplace_back((moved.covariance - centre.covariance) / (size / 2));
+    own_slopes.emplace_back((moved.moments - centre.moments) / (size / 2));
   }
   Matrix shared = Matrix::Zero(count, point.size());
   for (int k = 0; k < point.size(); ++k) {

@@ -12,7 +12,7 @@ namespace filbert {
 // gives the mean square of the analysis of variance, and so the exact t test.
 //
 // `point` is a settled maximum of the restricted likelihood, `covariance` that of the coordinates
-// within the boundary, and `slopes` those of the coefficients' covariance. For each released
+// within the boundary, and `slopes` those of the coefficients' moments. For each released
 // coordinate, the last two are rewritten to be of the entry of L L' in its place. Returns the step,
 // which is empty if nothing was released.
 Vector release_absent_variances(LikelihoodSurface& surface, const Vector& point, Matrix& covariance,

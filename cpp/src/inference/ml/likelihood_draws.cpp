@@ -168,9 +168,10 @@ class Planner {
     const Design::Structure& structure = problem_.structure;
     const SmallSample& small = fit_.small_sample;
     const Matrix whole = working_covariance(structure, small.covariance);
+    Matrix wanted = whole - between;
+    if (!small.inflation.empty()) wanted += working_covariance(structure, small.inflation);
     DenseCholesky root;
-    if (whole.size() == 0 || (!root.factorize(whole - between) && !root.factorize(whole)))
-      return {};
+    if (whole.size() == 0 || (!root.factorize(wanted) && !root.factorize(whole))) return {};
     DenseCholesky whitening;
     whitening.factorize(whole);
     Matrix inverse_root = Matrix::Identity(whole.rows(), whole.rows());

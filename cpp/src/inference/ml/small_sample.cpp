@@ -35,12 +35,12 @@ Matrix covariance_within_boundary(const LikelihoodChart& chart, const Maximum& a
 
 void SmallSampleProbe::observe(int axis, double step) {
   if (axis < 0) {
-    centre_ = surface_.conditional_covariance();
-    slopes_.assign(surface_.chart.size(), Matrix::Zero(centre_.rows(), centre_.rows()));
+    centre_ = surface_.conditional_moments();
+    slopes_.assign(surface_.chart.size(), Matrix::Zero(centre_.rows(), centre_.cols()));
     probes_.assign(surface_.chart.size(), 0);
     return;
   }
-  const Matrix slope = (surface_.conditional_covariance() - centre_) / step;
+  const Matrix slope = (surface_.conditional_moments() - centre_) / step;
   slopes_[axis] += (slope - slopes_[axis]) / ++probes_[axis];
 }
 
@@ -54,11 +54,17 @@ SmallSample SmallSampleProbe::finish(Maximum restricted) {
   Matrix covariance = covariance_within_boundary(surface_.chart, restricted);
   small.step = to_std(release_absent_variances(surface_, restricted.point, covariance, slopes_));
   small.theta_covariance = to_std(covariance);
-  for (const Matrix& slope : slopes_) {
-    const Matrix reported = sandwich(to_coefficients, slope);
+  Matrix moves(to_coefficients.rows(), covariance.rows());
+  for (int k = 0; const Matrix& slope : slopes_) {
+    moves.col(k++) = times(to_coefficients, slope.rightCols(1));
+    const Matrix reported = sandwich(to_coefficients, slope.leftCols(slope.rows()));
     small.covariance_slopes.insert(small.covariance_slopes.end(), reported.data(),
                                    reported.data() + reported.size());
   }
+  // Coefficients that move with theta take on its error. With Gaussian noise their covariance at an
+  // estimated theta is also too low, by as much again, as in Kenward and Roger's adjustment.
+  const bool quadratic = surface_.laplace.problem.family().traits().quadratic;
+  small.inflation = to_std(Matrix((quadratic ? 2 : 1) * sandwich(moves, covariance)));
   return small;
 }
 

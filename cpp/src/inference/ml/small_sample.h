@@ -7,7 +7,7 @@
 
 namespace filbert {
 
-// Learns how the coefficients' covariance depends on the hyperparameters at a restricted maximum,
+// Learns how the coefficients' moments depend on the hyperparameters at a restricted maximum,
 // and how well those are known there.
 class SmallSampleProbe {
  public:
@@ -21,8 +21,8 @@ class SmallSampleProbe {
  private:
   LikelihoodSurface& surface_;
   Matrix centre_;
-  std::vector<Matrix> slopes_;
-  std::vector<int> probes_;  // how many each slope is the mean of
+  std::vector<Matrix> slopes_;  // of LikelihoodSurface::conditional_moments
+  std::vector<int> probes_;     // how many each slope is the mean of
 };
 
 // The same, from the settled maximum of the full likelihood, whose coefficients the evaluator

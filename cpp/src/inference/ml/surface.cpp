@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <utility>
 
 #include "inference/search/pilot.h"
@@ -14,12 +15,28 @@ namespace {
 constexpr double kFinalTolerance = 2e-3;
 // Near enough to tell which directions of a matrix are absent.
 constexpr double kAnchorTolerance = 0.03;
+// The curvature changes quickly beside a fold. So a maximum that is off one by this distance or
+// more, but by under this many standard errors, is found to the finer tolerance.
+constexpr double kOffFold = 3e-3;
+constexpr double kBesideFold = 0.3;
+constexpr double kFineTolerance = 5e-5;
 constexpr int kMostAnchors = 6;
 // Above this noise, short one-sided differences of the slopes lose the curvature's third digit.
 constexpr double kLoudNoise = 1e-6;
 // With no mode to find, the gradient is exact to rounding and shorter differences are better.
 constexpr double kExactProbe = 1e-5;
 constexpr double kCoefficientReach = 3;  // in the scale of the linear predictor
+
+bool is_beside_fold(const LikelihoodChart& chart, const Maximum& at) {
+  for (int k = 0; k < chart.size(); ++k) {
+    const Span span = chart.span(k);
+    const double t = std::abs(
+        span == Span::kQuarterTurn ? std::remainder(at.point[k], std::numbers::pi) : at.point[k]);
+    const double gap = std::abs(t - nearest_end(span, t));
+    if (gap > kOffFold && gap * std::sqrt(at.curvature(k, k)) < kBesideFold) return true;
+  }
+  return false;
+}
 
 // The factor gives the coefficients' precision as a difference. But it is also H's quadratic form
 // in the directions along which the effects answer them, and that is a sum of squares.
@@ -95,6 +112,14 @@ Matrix LikelihoodSurface::conditional_covariance() const {
   return cross.size() > 0 ? without_cancellation(laplace, cross, covariance) : covariance;
 }
 
+Matrix LikelihoodSurface::conditional_moments() const {
+  const int size = laplace.problem.structure.fixed.size();
+  Matrix moments(size, size + 1);
+  moments.leftCols(size) = conditional_covariance();
+  moments.col(size) = laplace.mode().x.tail(size) + laplace.shift().tail(size);
+  return moments;
+}
+
 void LikelihoodSurface::append_coefficients(const Vector& working, Maximum& at) const {
   const Eigen::Index size = chart.size() + working.size();
   DenseCholesky factor;
@@ -127,6 +152,10 @@ Maximum LikelihoodSurface::summit(Maximum start, const Observer& observe) {
     SearchOptions final = options(size, kFinalTolerance);
     final.observe = observe;
     start = maximise(objective, start, final);
+    if (start.converged && is_beside_fold(chart, start)) {
+      final.tolerance = options(size, kFineTolerance).tolerance;
+      start = maximise(objective, start, final);
+    }
     const auto suits = [&](const CovarianceBlock& one) { return one.suits(laplace, start.point); };
     if (count == kMostAnchors || std::ranges::all_of(chart.blocks(), suits)) return start;
     anchor_again(start);

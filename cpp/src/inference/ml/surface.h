@@ -24,9 +24,11 @@ class LikelihoodSurface {
 
   // The hyperparameters' initial values.
   [[nodiscard]] Maximum first_guess() const;
-  // These three read the last evaluation, which must not be under Treatment::kHeld.
+  // These four read the last evaluation, which must not be under Treatment::kHeld.
   // The covariance of the working coefficients with theta known.
   [[nodiscard]] Matrix conditional_covariance() const;
+  // The same, and then a column of their conditional means.
+  [[nodiscard]] Matrix conditional_moments() const;
   // Extends a point and its curvature to these coefficients.
   void append_coefficients(const Vector& working, Maximum& at) const;
   // Anchors the chart at the last evaluation, and finds `noise` there.

@@ -52,7 +52,8 @@ void add_small_sample_test(const SmallSample& small, const Combination& combinat
   for (std::size_t k = 0; k < hypers; ++k)
     slopes[k] = combination.variance(&small.covariance_slopes[k * cells]) / variance;
   const Student student(small, slopes);
-  const double error = std::sqrt(student.factor * variance);
+  const double added = small.inflation.empty() ? 0 : combination.variance(small.inflation.data());
+  const double error = std::sqrt(student.factor * (variance + added));
   const double half_width = student_t_quantile(0.975, student.df) * error;
   summary.df = student.df;
   summary.lower = summary.mean - half_width;
