@@ -207,3 +207,17 @@ def test_sample_statistics_are_those_of_the_chain():
     assert stats_["acceptance_rate"].mean() == pytest.approx(moved.mean(), abs=0.02)
     assert moved[stats_["acceptance_rate"][:, 1:] == 1].all()
     assert not stats_["diverging"].any()
+
+
+@pytest.mark.parametrize("method", ["ml", "mode"])
+def test_the_screen_allows_for_coefficients_that_far_groups_have_dragged(method):
+    rng = np.random.default_rng(8)
+    g = np.r_[np.arange(4000) % 40, 40 + np.arange(5)]
+    z = np.r_[rng.normal(size=40), np.full(5, 2.0)][g]
+    y = np.r_[rng.normal(size=4000), np.full(5, 6.5)]
+    data = {"y": y, "z": z, "g": g}
+    held = [fb.Model("y ~ z + (1 | g)", data, priors={"g.sd": sd}).fit("ml") for sd in (0.02, 1.3)]
+    assert held[0].log_likelihood > held[1].log_likelihood + 3
+    search = fb.Model("y ~ z + (1 | g)", data).fit(method).search
+    assert search.starts["mode"][0] == 1
+    assert search.places["g.sd"][0] < 0.1

@@ -81,10 +81,6 @@ Job::Job(const Model& model, const FitOptions& options)
   for (std::string& name : model.hyper_names()) fit.names.push_back(std::move(name));
 }
 
-bool Job::heavy() const {
-  return problem.structure.gaussian->symbolic.flops() > 1e8 || problem.structure.rows() > 200'000;
-}
-
 int Job::affordable_evaluations() const {
   const Design::Structure& structure = problem.structure;
   // In units of a tenth of a microsecond. Hyperparameters cost a pass over their term's pieces.

@@ -10,8 +10,6 @@ namespace filbert {
 struct Job {
   Job(const Model& model, const FitOptions& options);
 
-  // Whether one evaluation is large enough to share among threads.
-  [[nodiscard]] bool heavy() const;
   // How many evaluations take about a tenth of a second.
   [[nodiscard]] int affordable_evaluations() const;
   // Adds a finding, unless the fit has it already.

@@ -7,7 +7,7 @@
 #include "inference/exact/evidence.h"
 #include "inference/exact/samplers.h"
 #include "inference/exact/warm_up.h"
-#include "inference/search/pilot.h"
+#include "inference/search/masses.h"
 #include "support/special.h"
 #include "support/text.h"
 

@@ -3,7 +3,7 @@
 
 #include "filbert/errors.h"
 #include "inference/exact/samplers.h"
-#include "inference/search/pilot.h"
+#include "inference/search/masses.h"
 #include "inference/surrogate/frame.h"
 #include "sampling/chain.h"
 #include "support/special.h"

@@ -8,6 +8,14 @@ namespace {
 
 constexpr int kLanes = 4;
 
+// Such a model has only the job's own evaluator, with the threads inside it, which saves memory.
+// That changes where each solve starts, and no tolerance.
+bool fills_the_threads(const Design::Structure& structure) {
+  constexpr double kManyFlops = 1e8;
+  constexpr int kManyRows = 200'000;
+  return structure.gaussian->symbolic.flops() > kManyFlops || structure.rows() > kManyRows;
+}
+
 }  // namespace
 
 DesignPoints::DesignPoints(Job& job, const Mode& own, const Territories& territories, int index)
@@ -31,8 +39,8 @@ DesignPoints::DesignPoints(Job& job, const Mode& own, const Territories& territo
     complete(job.laplace, first);
   }
 
-  // A heavy model has only the job's own evaluator, with the threads inside it.
-  for (int lane = 1; lane < kLanes && !job.heavy() && mode.point.size() > 0; ++lane) {
+  if (mode.point.size() == 0 || fills_the_threads(job.problem.structure)) return;
+  for (int lane = 1; lane < kLanes; ++lane) {
     lanes_.push_back(std::make_unique<Laplace>(job.problem, job.options.newton, 1, &job.progress));
     lanes_.back()->finder.start_from(job.laplace.mode().x);
   }

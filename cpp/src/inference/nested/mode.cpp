@@ -3,6 +3,7 @@
 #include "inference/job.h"
 #include "inference/nested/conditional_marginals.h"
 #include "inference/results/wald.h"
+#include "inference/search/masses.h"
 #include "inference/search/pilot.h"
 
 namespace filbert {

@@ -5,6 +5,7 @@
 
 #include "filbert/errors.h"
 #include "inference/nested/design_points.h"
+#include "inference/search/masses.h"
 #include "inference/search/pilot.h"
 #include "support/text.h"
 

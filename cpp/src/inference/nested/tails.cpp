@@ -65,7 +65,7 @@ class TailWalk {
     SearchOptions options;
     options.tolerance = kNearCrest;
     options.reach = Vector::Constant(start->theta.size(), kLongestStep);
-    options.enough = [](const Vector&, int steps) { return steps >= kMostCrestSteps; };
+    options.enough = [](const Maximum&, int steps) { return steps >= kMostCrestSteps; };
     curvature = climb(objective, {start->theta, curvature, {}}, options).curvature;
     return best;
   }

@@ -43,7 +43,7 @@ class Search {
       at_.converged = step.dot(at_.gradient) <= options_.tolerance * options_.tolerance;
       if (at_.converged || !line_search(step)) break;
       learn_curvature(at_.point - trial_.point, trial_.gradient - at_.gradient);
-      if (options_.enough && options_.enough(at_.point, count + 1)) break;
+      if (options_.enough && options_.enough(at_, count + 1)) break;
     }
   }
 

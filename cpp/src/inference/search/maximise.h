@@ -32,8 +32,8 @@ struct SearchOptions {
   std::function<void(int axis, double step)> observe;
   // The start holds its value and gradient, and the objective was last evaluated there.
   bool start_is_evaluated = false;
-  // Asked after each step, just after an evaluation at the point. True ends a climb.
-  std::function<bool(const Vector& point, int steps)> enough;
+  // Asked after each step, just after an evaluation there. True ends a climb.
+  std::function<bool(const Maximum& reached, int steps)> enough;
 };
 
 // Quasi-Newton (BFGS) steps from `start.point`, guessing `start.curvature`. Throws FitError if the

@@ -35,6 +35,12 @@ constexpr int kMostSettlings = 6;
 constexpr double kListedLogOdds = -5;
 constexpr std::size_t kMostListed = 16;
 
+// By more than a climb's tolerance explains. Such a point is not on the way to that mode.
+bool is_above(const Maximum& at, const Mode& mode) {
+  constexpr double kClearRise = 0.01;
+  return at.value > mode.peak.value + kClearRise;
+}
+
 double highest_value(const std::vector<Mode>& modes) {
   return std::ranges::max_element(modes, {}, [](const Mode& mode) { return mode.peak.value; })
       ->peak.value;
@@ -143,11 +149,11 @@ void ModeSearch::ascend(const Probe& probe, int from, bool keeps_switches) {
     SearchOptions options = options_;
     options.tolerance = kProbeTolerance;
     options.start_is_evaluated = true;
-    options.enough = [&](const Vector& at, int steps) {
+    options.enough = [&](const Maximum& at, int steps) {
       reached = known_mode(at, kCaptured, !keeps_switches);
       const int k = probe.watched;
-      if (reached < 0 && k >= 0 && std::abs(chart_.theta_of(at)[k] - home[k]) < kBackHome)
-        reached = from;
+      const bool back_home = k >= 0 && std::abs(chart_.theta_of(at.point)[k] - home[k]) < kBackHome;
+      if (reached < 0 && back_home && !is_above(at, modes_[from])) reached = from;
       return reached >= 0 || steps >= kMostProbeSteps;
     };
     start = climb(objective_, start, options);
@@ -158,7 +164,7 @@ void ModeSearch::ascend(const Probe& probe, int from, bool keeps_switches) {
       !runaway_parameter(job_.problem, chart_.theta_of(start.point), start.converged) &&
       std::isfinite(start.value = evaluate(start.point, start.gradient))) {
     Mode mode = settled(std::move(start), options_, keeps_switches);
-    reached = known_mode(mode.peak.point, kCaptured, !keeps_switches);
+    reached = known_mode(mode.peak, kCaptured, !keeps_switches);
     if (reached < 0) {
       current_ = reached = static_cast<int>(modes_.size());
       modes_.push_back(std::move(mode));
@@ -203,15 +209,17 @@ void ModeSearch::describe(Mode& mode) {
   mode.switches = find_switches(job_.laplace);
 }
 
-// The evaluator must be at the point.
-int ModeSearch::known_mode(const Vector& point, double nearness, bool but_for_switches,
+// The evaluator must be there.
+int ModeSearch::known_mode(const Maximum& at, double nearness, bool but_for_switches,
                            int other_than) const {
   // A chart may give one theta several points.
-  const auto unfolded = [&](const Vector& at) { return chart_.point_of(chart_.theta_of(at)); };
-  const Vector here = unfolded(point);
+  const auto unfolded = [&](const Vector& point) {
+    return chart_.point_of(chart_.theta_of(point));
+  };
+  const Vector here = unfolded(at.point);
   for (int index = 0; index < std::ssize(modes_); ++index) {
     const Mode& mode = modes_[index];
-    if (index == other_than || !std::isfinite(mode.peak.value)) continue;
+    if (index == other_than || !std::isfinite(mode.peak.value) || is_above(at, mode)) continue;
     const auto gaps = (unfolded(mode.peak.point) - here).eval();
     if ((gaps.array().abs() <= nearness * options_.reach.array()).all() &&
         mode.shares_x_with(job_.laplace, but_for_switches)) {
@@ -251,7 +259,7 @@ bool ModeSearch::confirm(int index, const SearchOptions& options) {
   from_here.start_is_evaluated = true;
   mode.peak = maximise(objective_, mode.peak, from_here);
   describe(mode);
-  const int same = known_mode(mode.peak.point, kSame, !lists_switches_, index);
+  const int same = known_mode(mode.peak, kSame, !lists_switches_, index);
   if (same < 0) return true;
   std::ranges::replace(job_.fit.search.start_modes, index, same);
   mode.peak.value = -std::numeric_limits<double>::infinity();

@@ -66,7 +66,7 @@ class ModeSearch {
   void ascend(const Probe& probe, int from, bool keeps_switches);
   Mode settled(Maximum peak, const SearchOptions& options, bool keeps_switches);
   void describe(Mode& mode);
-  [[nodiscard]] int known_mode(const Vector& point, double nearness, bool but_for_switches,
+  [[nodiscard]] int known_mode(const Maximum& at, double nearness, bool but_for_switches,
                                int other_than = -1) const;
 
   Job& job_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "inference/job.h"
@@ -13,13 +12,6 @@ namespace filbert {
 // one is recorded in the fit, and the job's evaluator is left there. Unless the fit is exact, each
 // has a check of the approximation.
 std::vector<Mode> run_pilot(Job& job, double tolerance);
-
-// Records the masses that a method has found for the pilot's modes, and returns their shares. It
-// notes a second mode that holds enough to make a mean mislead.
-std::vector<double> record_masses(Job& job, std::span<const Mode> modes,
-                                  std::span<const double> log_masses);
-// The same for the pilot's own masses.
-void record_masses(Job& job, std::span<const Mode> modes);
 
 // The initial theta, with a guess at its curvature.
 Maximum first_guess(const Problem& problem);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "inference/search/level_screen.h"
 #include "inference/search/pilot.h"
 #include "latent/trimmed_regression.h"
 #include "support/text.h"
@@ -22,48 +23,6 @@ constexpr int kMostTrimmedStarts = 3;
 constexpr int kCheapProbes = 300;
 // With fewer levels for each entry of a covariance matrix, the screen cannot speak for it.
 constexpr int kLevelsForScreen = 10;
-// In a family that is not Gaussian, a few far levels resist shrinking less than their cavities say.
-// So on the way down no level may pull back by more than this many squared sds.
-constexpr double kMostPull = 4;
-
-// What the data say of each level of an exchangeable term, as a Gaussian: the posterior over the
-// prior. Their product is nearly the likelihood of the term's sd, and costs no factorisation.
-class LevelCavities {
- public:
-  LevelCavities(const Laplace& laplace, int parameter) {
-    const Design::Structure& structure = laplace.problem.structure;
-    const int term = structure.term_of(parameter);
-    const int components = structure.layout(term).components;
-    const int first = structure.offsets[term].latent + structure.parameters[parameter].component;
-    const int levels = structure.layout(term).size() / components;
-    const LatentPrior& prior = laplace.finder.prior;
-    precisions_.resize(levels);
-    shifts_.resize(levels);
-    for (int level = 0; level < levels; ++level) {
-      const int element = first + level * components;
-      const int diagonal = structure.prior_pattern.starts[element + 1] - 1;
-      const double own = components == 1 ? 1 / prior.values()[diagonal]
-                                         : std::pow(prior.parameters()[parameter], 2);
-      const double variance = laplace.finder.hessian.covariance()[structure.prior_slots[diagonal]];
-      // Both are in units of the prior's sd.
-      precisions_[level] = std::max(own / variance - 1, 0.0);
-      shifts_[level] =
-          (laplace.mode().x[element] - prior.mean()[element]) * std::sqrt(own) / variance;
-    }
-  }
-
-  // The log likelihood's slope in log sd, at this change of it.
-  [[nodiscard]] double slope(double change) const {
-    const double variance = std::exp(2 * change);
-    const auto share = 1 / (1 + variance * precisions_);
-    const auto pulls = variance * (shifts_ * share).square();
-    return (change < 0 ? pulls.min(kMostPull).sum() : pulls.sum()) - (1 - share).sum();
-  }
-
- private:
-  Eigen::ArrayXd precisions_;
-  Eigen::ArrayXd shifts_;
-};
 
 class ProbeList {
  public:
@@ -110,28 +69,17 @@ class ProbeList {
                                [&](int j) { return structure_.coefficient_prior(j) != nullptr; });
   }
 
-  // A prior of the coefficients that conflicts with the data acts on all levels at once, which
-  // their cavities do not show.
-  [[nodiscard]] bool prior_is_strained() const {
-    constexpr double kStrained = 4;  // squared sds for each coefficient
-    const CoefficientPrior& prior = job_.problem.coefficients;
-    const Vector gap = job_.laplace.mode().x.tail(prior.mean.size()) - prior.mean;
-    const Matrix& covariance = job_.laplace.finder.hessian.coefficient_covariance();
-    const double informed = prior.precision.cwiseProduct(covariance).sum();
-    return gap.dot(times(prior.precision, gap).col(0)) > kStrained || informed > 1 / kStrained;
-  }
-
   [[nodiscard]] bool can_screen(int term) const {
     const TermLayout& layout = structure_.layout(term);
     const bool tied = std::ranges::any_of(
         hyper_.all(), [](const Parameter& own) { return own.prior.kind == Prior::Kind::kTied; });
     const auto entries = std::ssize(layout.parameters);
-    return layout.exchangeable && !tied && !(bayesian_ && prior_is_strained()) &&
+    return layout.exchangeable && !tied &&
            (entries == 1 || layout.size() / layout.components >= kLevelsForScreen * entries);
   }
 
   // Whether the screen's density rises anywhere on the way from the mode to this end.
-  [[nodiscard]] bool rises_towards(const LevelCavities& cavities, int k, double end) const {
+  [[nodiscard]] bool rises_towards(const LevelScreen& screen, int k, double end) const {
     const double side = end > theta_[k] ? 1 : -1;
     Vector theta = theta_;
     Vector gradient(theta.size());
@@ -139,7 +87,7 @@ class ProbeList {
       theta[k] = theta_[k] + side * rung;
       gradient.setZero();
       if (bayesian_) hyper_.log_prior(as_span(theta), as_span(gradient));
-      if (side * (cavities.slope(side * rung) + gradient[k]) > 0) return true;
+      if (side * (screen.slope(side * rung) + gradient[k]) > 0) return true;
     }
     return false;
   }
@@ -152,13 +100,13 @@ class ProbeList {
     const double low = std::min(usual, rough) - kBelowUsual;
     const bool two_sided = own.unit == Parameter::Unit::kAbsolute;
     const double high = std::max(usual, rough) + (two_sided ? kBelowUsual : kAboveUsual);
-    std::optional<LevelCavities> cavities;
-    if (screened) cavities.emplace(job_.laplace, hyper_.free()[k]);
+    std::optional<LevelScreen> screen;
+    if (screened) screen.emplace(job_.laplace, hyper_.free()[k]);
 
     const std::size_t before = probes_.size();
     const auto add = [&](const char* what, double value) {
-      if (cavities && !rises_towards(*cavities, k, value)) return;
-      probes_.push_back({text(what, " ", own.name), theta_, {}, cheap_ ? -1 : k});
+      if (screen && !rises_towards(*screen, k, value)) return;
+      probes_.push_back({text(what, " ", own.name), theta_, {}, cheap_ || screened ? -1 : k});
       probes_.back().theta[k] = value;
     };
     if (theta_[k] > low - kLeastDistance) add("low", std::min(low, theta_[k] - kLeastDistance));
