@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "filbert/errors.h"
 #include "inference/ml/tether.h"
@@ -189,9 +190,18 @@ Limit Profiler::limit(const Measure& measure, int side) {
 
   Maximum start = peak;
   start.point = chart.off_folds(peak);
-  Tether tether(surface_at_peak(), measure, std::move(start));
   const double first = half_width > 0 ? std::min(half_width, kFirstReach) : kFirstReach;
-  return LimitSearch(measure.span, estimate, side).run(tether, estimate + side * first);
+  const auto follow = [&](bool reflected) {
+    Tether tether(surface_at_peak(), measure, start);
+    if (reflected) tether.reflect();
+    return LimitSearch(measure.span, estimate, side).run(tether, estimate + side * first);
+  };
+  const Limit direct = follow(false);
+  // An sd of a matrix that is near 0 can grow with correlations of either sign.
+  if (side < 0 || measure.span != Span::kHalfLine || measure.count == 1 || estimate > error)
+    return direct;
+  const Limit mirrored = follow(true);
+  return mirrored.place > direct.place ? mirrored : direct;
 }
 
 }  // namespace filbert

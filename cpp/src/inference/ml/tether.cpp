@@ -15,6 +15,8 @@ constexpr double kSpringStiffness = 40;
 // In standard errors. The last Newton step is predicted and not taken, so a point whose start was
 // well guessed costs one evaluation.
 constexpr double kTetherTolerance = 0.25;
+// The curvature of a matrix's coordinates changes too much on the way for so long a prediction.
+constexpr double kToleranceWithMatrices = 0.1;
 // Added to the first guess of the hyperparameters' curvature, since a direction that is flat at the
 // maximum need not be flat elsewhere.
 constexpr double kLeastGuess = 0.2;
@@ -30,8 +32,20 @@ Tether::Tether(LikelihoodSurface& surface, const Measure& measure, Maximum start
   at_.curvature.diagonal().head(surface.chart.size()).array() += kLeastGuess;
 }
 
+Vector Tether::step_by(double change, const Vector& reach) const {
+  const Vector along = measure_.gradient(at_.point);
+  Vector step = times(at_.covariance(), along);
+  if (const double moved = step.dot(along); moved > 0) step *= change / moved;
+  return step / std::max(1.0, step.cwiseQuotient(reach).lpNorm<Eigen::Infinity>());
+}
+
+void Tether::reflect() {
+  at_.point += step_by(-2 * measure_.of(at_.point), surface_.options(at_.point.size(), 0).reach);
+}
+
 Tether::Point Tether::move(double aim, double pull, double distance) {
-  const SearchOptions options = surface_.options(at_.point.size(), kTetherTolerance);
+  const SearchOptions options = surface_.options(
+      at_.point.size(), surface_.chart.has_matrices() ? kToleranceWithMatrices : kTetherTolerance);
   const double stiffness =
       std::max({stiffness_, least_stiffness_, kSpringStiffness / (distance * distance)});
   const double added = stiffness - std::exchange(stiffness_, stiffness);
@@ -43,14 +57,8 @@ Tether::Point Tether::move(double aim, double pull, double distance) {
     return value - stiffness * stretch * stretch / 2;
   };
 
-  // The other coordinates follow the measure as the curvature says they should.
-  const Vector along = measure_.gradient(at_.point);
-  Vector step = times(at_.covariance(), along);
-  if (const double moved = step.dot(along); moved > 0)
-    step *= (aim - measure_.of(at_.point)) / moved;
-  step /= std::max(1.0, step.cwiseQuotient(options.reach).lpNorm<Eigen::Infinity>());
   Maximum start = at_;
-  start.point += step;
+  start.point += step_by(aim - measure_.of(at_.point), options.reach);
   add_spring(added, measure_.gradient(start.point), start.curvature);
   try {
     at_ = climb(tethered, start, options);

@@ -22,6 +22,8 @@ class Tether {
   // Goes on from the last point to near `aim`, where the fall's slope should be about `pull`.
   // `distance` is the scale of the measure over which the likelihood falls visibly.
   Point move(double aim, double pull, double distance);
+  // For a measure that is a length: moves the point through its zero, to the far side.
+  void reflect();
   // For a profile that is too steep to let the point come near its aim.
   void tighten() { least_stiffness_ = kTightening * stiffness_; }
 
@@ -30,6 +32,10 @@ class Tether {
 
  private:
   static constexpr double kTightening = 10;
+
+  // The move that changes the measure by this much, with the other coordinates following it as the
+  // curvature says they should.
+  [[nodiscard]] Vector step_by(double change, const Vector& reach) const;
 
   LikelihoodSurface& surface_;
   const Measure& measure_;
