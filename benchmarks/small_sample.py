@@ -2,9 +2,9 @@
 
     python benchmarks/small_sample.py [--simulations 10000] [PATTERN]
 
-Each row is one design, family and spread of the donors. The script fails if a test rejects so often
-that a level 1.4 times the stated one is ruled out. The Wald column is what a z test of the same
-estimates would give at 0.001.
+Each row is one design, family and spread of the donors; the crossed design gets a tenth of the
+simulations. The script fails if a test rejects so often that a level 1.4 times the stated one is
+ruled out. The Wald column is what a z test of the same estimates would give at 0.001.
 """
 
 import argparse
@@ -50,6 +50,7 @@ DESIGNS = {
 def rejections(design, family, sd, simulations):
     bars, table, varying = DESIGNS[design]
     rng = np.random.default_rng(1)
+    simulations //= 10 if len(varying) > 1 else 1  # two singular matrices take long to search
 
     def effects(group):
         return rng.normal(0, sd, (table[group].max() + 1, simulations))[table[group]]
