@@ -221,3 +221,8 @@ def test_the_screen_allows_for_coefficients_that_far_groups_have_dragged(method)
     search = fb.Model("y ~ z + (1 | g)", data).fit(method).search
     assert search.starts["mode"][0] == 1
     assert search.places["g.sd"][0] < 0.1
+
+
+def test_no_single_point_of_a_surrogate_rules_a_nested_fit():
+    model, truth = gauntlet.draw("terms, rw1 and iid", 104)
+    assert gauntlet.judge(model, truth, "nested", seed=0) == ("right", [])

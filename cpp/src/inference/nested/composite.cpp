@@ -17,10 +17,19 @@ constexpr int kMostDesignRounds = 6;
 // Points at which a cloud is corrected, for each hyperparameter.
 constexpr int kFewestDirect = 80;
 constexpr int kMostDirect = 300;
+// Shares of a cloud's mass: one point with more is checked, and one that keeps more spoils it.
+constexpr double kHeavyPoint = 0.004;
+constexpr double kRulingPoint = 0.05;
+constexpr int kMostChecks = 20;
 constexpr int kCloudPoints = 8192;
 
 // Far enough out that the probes, with weight left for the mode, can have the posterior's variance.
 double probe_radius(int size) { return std::sqrt(std::max(3.0, 1.15 * size)); }
+
+// Even points follow a density less well with each dimension.
+int cloud_size(int size) {
+  return size <= 2 ? kCloudPoints / 4 : kCloudPoints * std::clamp(size * size / 16, 1, 12);
+}
 
 Sightings sightings_of(const DesignPoints& points) {
   const DesignPoint& mode = points.all().front();
@@ -84,6 +93,26 @@ Cloud corrected_cloud(DesignPoints& points, Surrogate& surrogate, int count, dou
                      misfits[std::min<Eigen::Index>(nearest, count - 1)];
   }
   return {flattened.points, std::move(log_masses)};
+}
+
+// Far from its data the surrogate can be much too high, and there one point stands for a vast
+// volume. So the heaviest points of its cloud get their true densities.
+Cloud checked_cloud(DesignPoints& points, Surrogate& surrogate, int count) {
+  const auto misfit = [&](const DesignPoint& point) {
+    return point.value - surrogate.log_density(as_span(point.theta), {});
+  };
+  const double at_mode = misfit(points.all().front());
+  Cloud cloud = surrogate.integrate(count);
+  Vector unchecked = Vector::Ones(count);
+  for (int checks = 0; checks < kMostChecks; ++checks) {
+    Eigen::Index heaviest = 0;
+    if (cloud.weights.cwiseProduct(unchecked).maxCoeff(&heaviest) < kHeavyPoint) break;
+    unchecked[heaviest] = 0;
+    Vector log_masses = cloud.weights.array().log() + cloud.log_mass;
+    log_masses[heaviest] += misfit(*points.add(cloud.points.col(heaviest)).front()) - at_mode;
+    cloud = Cloud(std::move(cloud.points), std::move(log_masses));
+  }
+  return cloud;
 }
 
 // The largest error in the density at any point of the tails, as a share of that at the mode.
@@ -190,17 +219,18 @@ Integration integrate_by_surrogate(DesignPoints& points, const Frame& frame, Out
   // Many more evaluations take the surrogate's own error out.
   const bool direct = cheap && (!foretold || tails.bend);
   Cloud cloud = direct ? corrected_cloud(points, surrogate, affordable, power)
-                       : surrogate.integrate(frame.size() > 2 ? kCloudPoints : kCloudPoints / 4);
+                       : checked_cloud(points, surrogate, cloud_size(frame.size()));
   std::vector<double> weights = calibrate(design, log_weights, cloud);
   for (std::size_t k = 0; !direct && k < design.size(); ++k) {
     if (std::isfinite(design[k]->value)) cloud.log_mass += weights[k] * misfit(*design[k]);
   }
+  const bool accurate = error < kRough && cloud.weights.maxCoeff() < kRulingPoint;
   return {std::move(cloud),
           std::move(design),
           std::move(weights),
           adapt ? "points drawn from a surrogate" : "the mode and its probes",
           error / std::sqrt(static_cast<double>(log_weights.size())),
-          error < kRough};
+          accurate};
 }
 
 }  // namespace filbert

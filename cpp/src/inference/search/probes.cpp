@@ -37,15 +37,13 @@ class ProbeList {
 
   std::vector<Probe> make() && {
     if (!job_.problem.family().traits().concave) add_trimmed_starts();
-    // Maximum likelihood is so quick that probes would be most of its time.
-    const bool thorough = cheap_ && bayesian_;
     const int family = structure_.term_count();
     std::vector<int> others;
-    bool suspect = thorough || !job_.problem.family().traits().concave ||
+    bool suspect = thorough_ || !job_.problem.family().traits().concave ||
                    (bayesian_ && has_own_coefficient_prior());
     for (int k = 0; k < hyper_.size(); ++k) {
       const int term = structure_.term_of(hyper_.free()[k]);
-      const bool screened = term < family && !thorough && can_screen(term);
+      const bool screened = term < family && !thorough_ && can_screen(term);
       if (term < family && is_scale(k)) {
         suspect = add_along(k, screened) || suspect;
       } else if (!screened) {
@@ -108,6 +106,10 @@ class ProbeList {
       if (screen && !rises_towards(*screen, k, value)) return;
       probes_.push_back({text(what, " ", own.name), theta_, {}, cheap_ || screened ? -1 : k});
       probes_.back().theta[k] = value;
+      if (!thorough_) return;
+      // An ascent from the end stops at the outermost mode, and would hide any before it.
+      probes_.push_back({text("fairly ", what, " ", own.name), theta_, {}});
+      probes_.back().theta[k] = (theta_[k] + value) / 2;
     };
     if (theta_[k] > low - kLeastDistance) add("low", std::min(low, theta_[k] - kLeastDistance));
     if (theta_[k] < high + kLeastDistance) add("high", std::max(high, theta_[k] + kLeastDistance));
@@ -163,6 +165,8 @@ class ProbeList {
   const Vector& theta_;
   bool bayesian_;
   bool cheap_;  // beside the rest of the fit, or in time
+  // Maximum likelihood is so quick that a full set of probes would be most of its time.
+  bool thorough_ = cheap_ && bayesian_;
   std::vector<Probe> probes_;
 };
 
