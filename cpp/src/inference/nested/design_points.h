@@ -30,7 +30,7 @@ struct DesignPoint {
 class DesignPoints {
  public:
   // With only one mode, the job's evaluator must be there.
-  DesignPoints(Job& job, const Mode& mode, const Territories& territories, int index);
+  DesignPoints(Job& job, const Mode& own, const Territories& territories, int index);
 
   // Evaluates each column, and returns the points in the same order. Neighbours should come
   // together, since each solve starts from the last.

@@ -59,9 +59,8 @@ bool Mode::shares_x_with(const Laplace& laplace, bool but_for_switches) const {
   return gaps.maxCoeff() <= kSameRowSds / laplace.mode().second.cwiseAbs().maxCoeff();
 }
 
-ModeSearch::ModeSearch(Job& job, const Chart& chart, const Maximum& start,
-                       const SearchOptions& options)
-    : job_(job), chart_(chart), options_(options) {
+ModeSearch::ModeSearch(Job& job, const Chart& chart, const Maximum& start, SearchOptions options)
+    : job_(job), chart_(chart), options_(std::move(options)) {
   options_.observe = nullptr;
   const int before = job.laplace.evaluations;
   modes_.push_back(settled(climb(objective_, start, options_), options_, false));
@@ -69,9 +68,11 @@ ModeSearch::ModeSearch(Job& job, const Chart& chart, const Maximum& start,
   report.starts = {"initial values"};
   report.start_modes = {0};
   report.start_evaluations = {job.laplace.evaluations - before};
-  if (!runaway_parameter(job.problem, chart.theta_of(modes_[0].peak.point),
-                         modes_[0].peak.converged))
-    explore();
+  if (!runs_away(modes_[0].peak)) explore();
+}
+
+bool ModeSearch::runs_away(const Maximum& peak) const {
+  return runaway_parameter(job_.problem, chart_.theta_of(peak.point), peak.converged) != nullptr;
 }
 
 void ModeSearch::restart_from(const Vector& x) {
@@ -160,9 +161,9 @@ void ModeSearch::ascend(const Probe& probe, int from, bool keeps_switches) {
   }
   finder.set_tolerance(job_.options.newton.tolerance);
 
-  if (possible && reached < 0 &&
-      !runaway_parameter(job_.problem, chart_.theta_of(start.point), start.converged) &&
-      std::isfinite(start.value = evaluate(start.point, start.gradient))) {
+  const bool is_new = possible && reached < 0 && !runs_away(start);
+  if (is_new) start.value = evaluate(start.point, start.gradient);
+  if (is_new && std::isfinite(start.value)) {
     Mode mode = settled(std::move(start), options_, keeps_switches);
     reached = known_mode(mode.peak, kCaptured, !keeps_switches);
     if (reached < 0) {

@@ -41,7 +41,7 @@ struct Mode {
 class ModeSearch {
  public:
   // Climbs from `start`, and then from the probes of each mode that matters.
-  ModeSearch(Job& job, const Chart& chart, const Maximum& start, const SearchOptions& options);
+  ModeSearch(Job& job, const Chart& chart, const Maximum& start, SearchOptions options);
 
   // Also finds the modes that the likelier settings of switches lead to. False if they are too
   // many.
@@ -66,6 +66,7 @@ class ModeSearch {
   void ascend(const Probe& probe, int from, bool keeps_switches);
   Mode settled(Maximum peak, const SearchOptions& options, bool keeps_switches);
   void describe(Mode& mode);
+  [[nodiscard]] bool runs_away(const Maximum& peak) const;
   [[nodiscard]] int known_mode(const Maximum& at, double nearness, bool but_for_switches,
                                int other_than = -1) const;
 

@@ -131,7 +131,8 @@ std::vector<Mode> run_pilot(Job& job, double tolerance) {
     if (!search.confirm(index, options)) continue;
     if (order.empty()) refuse_runaway(job.problem, mode.peak);
     mode.log_mass = mode.peak.value + log_volume(mode.peak);
-    if (order.empty() || !runaway_parameter(job.problem, mode.peak.point, mode.peak.converged))
+    if (order.empty() ||
+        runaway_parameter(job.problem, mode.peak.point, mode.peak.converged) == nullptr)
       order.push_back(index);
   }
   const auto log_mass = [&](int index) { return search.modes()[index].log_mass; };
