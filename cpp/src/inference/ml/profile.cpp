@@ -28,9 +28,6 @@ constexpr double kLeastPower = 0.5;
 // A point this share of the way from a fold to the estimate is on the fold.
 constexpr double kAtEnd = 1e-3;
 constexpr int kMostProfilePoints = 25;
-// In sds of the effects. The value and its slopes allow for the last Newton step, which is not
-// taken.
-constexpr double kProfileNewtonTolerance = 0.01;
 
 // A profile is even about a fold. It is smooth and monotone in the variance or the proportion.
 double unfolded(Span span, double h) {
@@ -172,7 +169,7 @@ bool Profiler::is_quadratic(const Measure& measure, double half_width) const {
 LikelihoodSurface& Profiler::surface_at_peak() {
   if (!laplace_ || !surface_) {
     laplace_.emplace(problem_, options_.newton, resolve_threads(options_.run.threads), &progress_);
-    laplace_->finder.set_tolerance(std::max(kProfileNewtonTolerance, options_.newton.tolerance));
+    laplace_->finder.set_tolerance(std::max(kLooseNewtonTolerance, options_.newton.tolerance));
     surface_.emplace(*laplace_, progress_, chart);
   }
   laplace_->treat_coefficients(likelihood_treatment(problem_, reml_));
