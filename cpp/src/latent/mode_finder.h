@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "filbert/model.h"
 #include "latent/hessian.h"
 #include "latent/latent_prior.h"
@@ -7,6 +9,10 @@
 #include "support/progress.h"
 
 namespace filbert {
+
+// For evaluations that are not differenced, in sds of the effects. The value and its slopes allow
+// for the last Newton step, which is not taken.
+inline constexpr double kLooseNewtonTolerance = 0.01;
 
 // The joint log density of x and y at one x, without constants.
 struct JointPoint {
@@ -34,7 +40,9 @@ class ModeFinder {
   void start_from(const Vector& x);
   // Or the next one starts from the x that a weighted least-squares step finds for this eta.
   void start_from_rows(const Vector& eta) { start_rows_ = eta; }
-  void set_tolerance(double tolerance) { options_.tolerance = tolerance; }
+  // Searches may end this many sds from the mode, if the user's tolerance is finer. 0 restores
+  // that.
+  void loosen(double tolerance) { options_.tolerance = std::max(tolerance, given_tolerance_); }
   void hold_coefficients(const Vector& working);
   void forget_factor() { has_factor_ = false; }
   [[nodiscard]] const JointPoint& point() const { return point_; }
@@ -53,6 +61,7 @@ class ModeFinder {
 
   const Problem& problem_;
   NewtonOptions options_;
+  double given_tolerance_ = options_.tolerance;
   int threads_;
   Progress* progress_;
   double factor_cost_;  // in steps

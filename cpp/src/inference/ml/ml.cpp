@@ -63,12 +63,9 @@ class LikelihoodFit {
     const Chart chart{surface_.objective,
                       [this](const Vector& theta) { return surface_.chart.point(theta); },
                       [this](const Vector& point) { return surface_.chart.theta(point); }};
-    const double tolerance = job_.options.newton.tolerance;
-    if (held_) laplace.finder.set_tolerance(std::max(kLooseNewtonTolerance, tolerance));
     Maximum rough =
         climb_to_highest(job_, chart, surface_.first_guess(),
                          surface_.options(hypers_, held_ ? kJointModeTolerance : kRoughTolerance));
-    laplace.finder.set_tolerance(tolerance);
     surface_.anchor(rough);
     if (held_) {
       surface_.append_coefficients(

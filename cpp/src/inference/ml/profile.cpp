@@ -169,7 +169,7 @@ bool Profiler::is_quadratic(const Measure& measure, double half_width) const {
 LikelihoodSurface& Profiler::surface_at_peak() {
   if (!laplace_ || !surface_) {
     laplace_.emplace(problem_, options_.newton, resolve_threads(options_.run.threads), &progress_);
-    laplace_->finder.set_tolerance(std::max(kLooseNewtonTolerance, options_.newton.tolerance));
+    laplace_->finder.loosen(kLooseNewtonTolerance);
     surface_.emplace(*laplace_, progress_, chart);
   }
   laplace_->treat_coefficients(likelihood_treatment(problem_, reml_));

@@ -149,6 +149,12 @@ Maximum LikelihoodSurface::summit(Maximum start, const Observer& observe) {
       start = climb(objective, start, options(size, kAnchorTolerance));
       anchor_again(start);
     }
+    // Only the differences that confirm a maximum need the effects' mode exactly.
+    if (size > chart.size() && laplace.problem.family().traits().concave) {
+      laplace.finder.loosen(kLooseNewtonTolerance);
+      start = climb(objective, start, options(size, kFinalTolerance));
+      laplace.finder.loosen(0);
+    }
     SearchOptions final = options(size, kFinalTolerance);
     final.observe = observe;
     start = maximise(objective, start, final);

@@ -50,10 +50,6 @@ class LikelihoodSurface {
   double noise_ = 0;
 };
 
-// For evaluations that are not differenced, in sds of the effects. The value and its slopes allow
-// for the last Newton step, which is not taken.
-inline constexpr double kLooseNewtonTolerance = 0.01;
-
 // The treatment whose maximum a fit reports.
 Treatment likelihood_treatment(const Problem& problem, bool reml);
 

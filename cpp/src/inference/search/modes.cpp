@@ -14,8 +14,7 @@ namespace {
 // A mode this far below the highest holds no mass, even if it is far wider and its Laplace
 // approximation is poor.
 constexpr double kFarBelow = 15;
-constexpr double kProbeTolerance = 0.03;        // in sds of theta
-constexpr double kProbeNewtonTolerance = 0.01;  // in sds of x
+constexpr double kProbeTolerance = 0.03;  // in sds of theta
 // In reaches along every axis. An ascent this near to a mode will end there, and confirmed maxima
 // this near are one.
 constexpr double kCaptured = 0.6;
@@ -63,7 +62,9 @@ ModeSearch::ModeSearch(Job& job, const Chart& chart, const Maximum& start, Searc
     : job_(job), chart_(chart), options_(std::move(options)) {
   options_.observe = nullptr;
   const int before = job.laplace.evaluations;
+  if (job.problem.family().traits().concave) job.laplace.finder.loosen(kLooseNewtonTolerance);
   modes_.push_back(settled(climb(objective_, start, options_), options_, false));
+  job.laplace.finder.loosen(0);
   SearchReport& report = job.fit.search = {};
   report.starts = {"initial values"};
   report.start_modes = {0};
@@ -132,7 +133,7 @@ void ModeSearch::ascend(const Probe& probe, int from, bool keeps_switches) {
   current_ = -1;
   restart_from(modes_[from].x);
   finder.start_from_rows(probe.eta);
-  finder.set_tolerance(std::max(kProbeNewtonTolerance, job_.options.newton.tolerance));
+  finder.loosen(kLooseNewtonTolerance);
 
   int reached = -1;
   Maximum start{point, {}, Vector(point.size())};
@@ -159,7 +160,7 @@ void ModeSearch::ascend(const Probe& probe, int from, bool keeps_switches) {
     };
     start = climb(objective_, start, options);
   }
-  finder.set_tolerance(job_.options.newton.tolerance);
+  finder.loosen(0);
 
   const bool is_new = possible && reached < 0 && !runs_away(start);
   if (is_new) start.value = evaluate(start.point, start.gradient);
@@ -257,7 +258,8 @@ bool ModeSearch::confirm(int index, const SearchOptions& options) {
   Mode& mode = modes_[index];
   restart_from(mode.x);
   SearchOptions from_here = options;
-  from_here.start_is_evaluated = true;
+  // Differences of the gradient need x exactly, and the first ascent found it only roughly.
+  from_here.start_is_evaluated = job_.problem.family().traits().quadratic;
   mode.peak = maximise(objective_, mode.peak, from_here);
   describe(mode);
   const int same = known_mode(mode.peak, kSame, !lists_switches_, index);
