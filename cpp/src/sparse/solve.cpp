@@ -65,11 +65,22 @@ void solve_lanes(const FactorLayout& layout, const double* factor, Sweep sweep, 
   }
 }
 
+// As with a single grouping factor. The factor holds the reciprocals.
+void solve_diagonal(const FactorLayout& layout, const double* factor, double* vectors, int count) {
+  const int size = static_cast<int>(layout.slot_of.size());
+  for (int k = 0; k < count; ++k) {
+    double* x = row_at(vectors, size, k);
+    for (int i = 0; i < size; ++i) x[i] *= factor[layout.entry_places[i]];
+  }
+}
+
 }  // namespace
 
 void solve_panels(const FactorLayout& layout, const double* factor, Sweep sweep, double* vectors,
                   int count, double* work) {
-  if (count == 1) {
+  if (layout.entry_places.size() == layout.slot_of.size()) {
+    solve_diagonal(layout, factor, vectors, count);
+  } else if (count == 1) {
     solve_lanes<double>(layout, factor, sweep, vectors, count, work);
   } else {
     solve_lanes<Quad>(layout, factor, sweep, vectors, count, work);

@@ -151,7 +151,7 @@ Maximum LikelihoodSurface::summit(Maximum start, const Observer& observe) {
     }
     // Only the differences that confirm a maximum need the effects' mode exactly.
     if (size > chart.size() && laplace.problem.family().traits().concave) {
-      laplace.finder.loosen(kLooseNewtonTolerance);
+      laplace.finder.loosen(kFinalTolerance / 2);
       start = climb(objective, start, options(size, kFinalTolerance));
       laplace.finder.loosen(0);
     }
