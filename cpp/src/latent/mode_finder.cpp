@@ -43,7 +43,7 @@ ModeFinder::ModeFinder(const Problem& problem, NewtonOptions options, int thread
   for (JointPoint* point : {&point_, &trial_}) {
     for (Vector* by_row : {&point->eta, &point->first, &point->second, &point->third})
       by_row->setZero(problem.structure.rows());
-    point->gradient.resize(start_.size());
+    point->rows_gradient.resize(start_.size());
   }
 }
 
@@ -58,14 +58,26 @@ bool ModeFinder::evaluate(JointPoint& point) {
   const Design::Structure& structure = problem_.structure;
   point.eta = as_const_vector(structure.offset);
   structure.add_product(as_span(point.x), as_span(point.eta), threads_);
-  point.value =
+  point.rows_value =
       likelihood.kernel(as_span(point.eta), prior.family_parameters(),
-                        {{}, as_span(point.first), as_span(point.second), as_span(point.third)}) -
-      prior.energy(point.x, pull_);
-  if (!std::isfinite(point.value)) return false;
-  structure.transposed_product(as_span(point.first), as_span(point.gradient));
-  point.gradient -= pull_;
-  return true;
+                        {{}, as_span(point.first), as_span(point.second), as_span(point.third)});
+  structure.transposed_product(as_span(point.first), as_span(point.rows_gradient));
+  return add_prior(point);
+}
+
+bool ModeFinder::add_prior(JointPoint& point) {
+  point.value = point.rows_value - prior.energy(point.x, pull_);
+  point.gradient = point.rows_gradient - pull_;
+  return std::isfinite(point.value);
+}
+
+// Where only the terms' parameters have changed since the last mode, the rows need no new pass.
+bool ModeFinder::evaluate_start() {
+  const auto last = std::exchange(found_with_, std::nullopt);
+  if (last && std::ranges::equal(*last, prior.family_parameters()) && point_.x == start_)
+    return add_prior(point_);
+  point_.x = start_;
+  return evaluate(point_);
 }
 
 bool ModeFinder::refactorize(Border factored) {
@@ -175,10 +187,12 @@ bool ModeFinder::iterate(Border moving, Border factored) {
 }
 
 bool ModeFinder::find(Border moving, Border factored) {
-  point_.x = start_;
-  const bool found =
-      (warm_ && start_rows_.size() == 0 && evaluate(point_) && iterate(moving, factored)) ||
-      (cold_start(moving, factored) && iterate(moving, factored));
+  const bool starts_warm = warm_ && start_rows_.size() == 0 && evaluate_start();
+  found_with_.reset();
+  const bool found = (starts_warm && iterate(moving, factored)) ||
+                     (cold_start(moving, factored) && iterate(moving, factored));
+  if (found)
+    found_with_.emplace(prior.family_parameters().begin(), prior.family_parameters().end());
   start_rows_.resize(0);
   if (found) start_from(point_.x);
   has_factor_ = found;

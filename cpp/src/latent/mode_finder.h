@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
+#include <vector>
 
 #include "filbert/model.h"
 #include "latent/hessian.h"
@@ -23,6 +25,9 @@ struct JointPoint {
   Vector third;   // l'''
   Vector gradient;
   double value = 0;
+  // The likelihood's part of those two.
+  Vector rows_gradient;
+  double rows_value = 0;
 };
 
 // Finds the mode of x by damped Newton steps. It starts from the last mode, and steps with the last
@@ -53,6 +58,8 @@ class ModeFinder {
 
  private:
   bool evaluate(JointPoint& point);
+  bool add_prior(JointPoint& point);
+  bool evaluate_start();
   bool cold_start(Border moving, Border factored);
   bool refactorize(Border factored);
   bool iterate(Border moving, Border factored);
@@ -73,6 +80,8 @@ class ModeFinder {
   bool true_curvature_ = false;  // the factor is of H itself, not of its positive stand-in
   JointPoint point_;
   JointPoint trial_;
+  // The family's parameters at the last mode, while `point_` is that mode.
+  std::optional<std::vector<double>> found_with_;
   Vector step_;
   Vector pull_;
 };
