@@ -145,7 +145,7 @@ std::vector<int> changed_along(const Hyperparameters& hyper, const Vector& theta
     }
   }
   std::ranges::sort(changed);
-  changed.erase(std::ranges::unique(changed).begin(), changed.end());
+  changed.erase(std::unique(changed.begin(), changed.end()), changed.end());
   return changed;
 }
 

@@ -35,7 +35,8 @@ std::vector<Point> sample_of(std::span<const Point> points) {
   const auto key = [](Point point) { return std::pair(point.x, point.y); };
   std::vector<Point> sites(points.begin(), points.end());
   std::ranges::sort(sites, {}, key);
-  sites.erase(std::ranges::unique(sites, {}, key).begin(), sites.end());
+  const auto same = [&](const auto& a, const auto& b) { return key(a) == key(b); };
+  sites.erase(std::unique(sites.begin(), sites.end(), same), sites.end());
   if (sites.size() <= kMostSampled) return sites;
   std::vector<Point> sample;
   for (std::size_t k = 0; k < kMostSampled; ++k) {
