@@ -40,14 +40,26 @@ class Areas(Structure):
 
 
 def _on_graph(
-    kind: str, g: Source, graph: Any, name: str | None, by: Source, replicate: Source
+    kind: str,
+    g: Source,
+    graph: Any,
+    name: str | None,
+    by: Source,
+    replicate: Source,
+    on: str | None,
 ) -> Term:
     g = private(g, "g")
-    return make_term(Areas(kind, g, as_graph(graph)), g, name, by, replicate)
+    return make_term(Areas(kind, g, as_graph(graph)), g, name, by, replicate, on)
 
 
 def icar(
-    g: Source, graph: Any, *, name: str | None = None, by: Source = None, replicate: Source = None
+    g: Source,
+    graph: Any,
+    *,
+    name: str | None = None,
+    by: Source = None,
+    replicate: Source = None,
+    on: str | None = None,
 ) -> Term:
     """An intrinsic autoregression on a graph, with the parameter `sd`.
 
@@ -57,26 +69,38 @@ def icar(
     Args:
         g: A column or array of labels of the graph's nodes.
         graph: A `Graph`, or a libpysal or networkx graph.
-        name, by, replicate: As for `iid`.
+        name, by, replicate, on: As for `iid`.
     """
-    return _on_graph("icar", g, graph, name, by, replicate)
+    return _on_graph("icar", g, graph, name, by, replicate, on)
 
 
 def bym2(
-    g: Source, graph: Any, *, name: str | None = None, by: Source = None, replicate: Source = None
+    g: Source,
+    graph: Any,
+    *,
+    name: str | None = None,
+    by: Source = None,
+    replicate: Source = None,
+    on: str | None = None,
 ) -> Term:
     """`sd * (sqrt(1 - mix) * v + sqrt(mix) * u)`, for independent `v` and a unit `icar` `u`.
 
     The arguments are those of `icar`.
     """
-    return _on_graph("bym2", g, graph, name, by, replicate)
+    return _on_graph("bym2", g, graph, name, by, replicate, on)
 
 
 def leroux(
-    g: Source, graph: Any, *, name: str | None = None, by: Source = None, replicate: Source = None
+    g: Source,
+    graph: Any,
+    *,
+    name: str | None = None,
+    by: Source = None,
+    replicate: Source = None,
+    on: str | None = None,
 ) -> Term:
     """Effects with the precision `((1 - mix) I + mix R) / sd²`, for the graph's Laplacian `R`.
 
     The arguments are those of `icar`.
     """
-    return _on_graph("leroux", g, graph, name, by, replicate)
+    return _on_graph("leroux", g, graph, name, by, replicate, on)

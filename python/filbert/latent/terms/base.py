@@ -13,6 +13,8 @@ from filbert.mesh import Mesh
 class TermSpec(ABC):
     """A term before it has seen data. It is immutable, pickles, and may serve many models."""
 
+    on: str | None = None  # the parameter of the family whose predictor it is in, if not the main
+
     @abstractmethod
     def sources(self, table: Table) -> list[tuple[Source, str]]:
         """List the columns and arrays that it reads, each with its argument's name."""

@@ -68,6 +68,7 @@ def matern(
     name: str | None = None,
     by: Source = None,
     replicate: Source = None,
+    on: str | None = None,
 ) -> Term:
     """A Matérn field of smoothness 1, with the parameters `sd` and `range`.
 
@@ -78,11 +79,11 @@ def matern(
         coordinates: Two columns or arrays, or an array with two columns, in a planar projection.
         mesh: By default `Mesh.from_points` of the data's coordinates.
         name: By default "field".
-        by, replicate: As for `iid`.
+        by, replicate, on: As for `iid`.
     """
     if mesh is not None and not isinstance(mesh, Mesh):
         raise InputError(f"mesh must be a fb.Mesh, not {type(mesh).__name__}.")
     if not (isinstance(coordinates, list | tuple) and len(coordinates) == 2):
         coordinates = coordinate_columns(coordinates, "matern's coordinates")
     x, y = (private(source, "A coordinate") for source in coordinates)
-    return make_term(Field(x, y, mesh), "field", name, by, replicate)
+    return make_term(Field(x, y, mesh), "field", name, by, replicate, on)

@@ -56,6 +56,7 @@ def known(
     name: str | None = None,
     by: Source = None,
     replicate: Source = None,
+    on: str | None = None,
 ) -> Term:
     """Effects whose covariance is `sd`² times a fixed matrix, such as a kinship or a phylogeny.
 
@@ -64,7 +65,7 @@ def known(
         precision: The inverse of that matrix, dense or sparse and positive definite.
         covariance: Or the matrix itself, which may be singular and rounded.
         labels: One for each row; by default a DataFrame's index, or else 0..n-1.
-        name, by, replicate: As for `iid`.
+        name, by, replicate, on: As for `iid`.
     """
     if (precision is None) == (covariance is None):
         raise InputError("fb.known needs exactly one of precision= and covariance=.")
@@ -81,4 +82,4 @@ def known(
     else:
         matrix = as_csr(matrix, what)
     g = private(g, "g")
-    return make_term(FixedMatrix(g, matrix, is_covariance, labels), g, name, by, replicate)
+    return make_term(FixedMatrix(g, matrix, is_covariance, labels), g, name, by, replicate, on)

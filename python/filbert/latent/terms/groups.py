@@ -55,7 +55,14 @@ class Groups(Structure):
         return _core.row_kronecker(design, from_rows(places, values, values.shape[1]))
 
 
-def iid(g: Source, *, name: str | None = None, by: Source = None, replicate: Source = None) -> Term:
+def iid(
+    g: Source,
+    *,
+    name: str | None = None,
+    by: Source = None,
+    replicate: Source = None,
+    on: str | None = None,
+) -> Term:
     """An independent Normal(0, `sd`) effect for each group: the same as `(1 | g)`.
 
     Args:
@@ -65,9 +72,11 @@ def iid(g: Source, *, name: str | None = None, by: Source = None, replicate: Sou
             "center(t)". A term that sums to zero then has the coefficient `<name>.average` too,
             unless the formula has that covariate.
         replicate: Labels of independent copies that share the term's parameters.
+        on: A parameter of the family, such as "zero", whose predictor the term is in. That is
+            then the prefix of its name. By default it is in the main predictor.
     """
     g = private(g, "g")
-    return make_term(Groups("iid", g, [], True, False), g, name, by, replicate)
+    return make_term(Groups("iid", g, [], True, False), g, name, by, replicate, on)
 
 
 def slopes(
@@ -77,8 +86,9 @@ def slopes(
     correlated: bool = True,
     *,
     name: str | None = None,
+    on: str | None = None,
 ) -> Term:
     """A vector of effects for each group, as in `(1 + x | g)`. `covariates` are columns."""
     g = private(g, "g")
     structure = Groups("slopes", g, list(covariates), intercept, correlated)
-    return make_term(structure, g, name, None, None)
+    return make_term(structure, g, name, None, None, on)

@@ -58,6 +58,7 @@ def kron(
     name: str | None = None,
     by: Source = None,
     replicate: Source = None,
+    on: str | None = None,
 ) -> Term:
     """The separable interaction of two terms, such as space by time.
 
@@ -70,7 +71,7 @@ def kron(
             parameter `slope.sd`. Two `rw2` have one such for each, and the coefficient
             `<name>.slope` for the product of their lines. Give False if another term has them.
         name: By default "a:b".
-        by, replicate: As for `iid`.
+        by, replicate, on: As for `iid`.
     """
     for term in (a, b):
         if not isinstance(term, Term) or term.structure.kind in ("bym2", "gmrf", "slopes"):
@@ -78,6 +79,8 @@ def kron(
                 f"fb.kron takes two terms other than bym2 and gmrf, not {term!r}. In place of "
                 "bym2, use icar, iid or leroux."
             )
+        if term.on is not None:
+            raise InputError("Give on= to fb.kron itself, and not to its factors.")
     # Copies of a factor are copies of the product.
     copies = [source for source in (a.replicate, b.replicate, replicate) if source is not None]
     if len(copies) > 1:
@@ -85,4 +88,4 @@ def kron(
     structure = Interaction(
         replace(a, replicate=None), replace(b, replicate=None), flag(slopes, "slopes")
     )
-    return make_term(structure, f"{a.name}:{b.name}", name, by, next(iter(copies), None))
+    return make_term(structure, f"{a.name}:{b.name}", name, by, next(iter(copies), None), on)

@@ -169,6 +169,7 @@ def rw1(
     name: str | None = None,
     by: Source = None,
     replicate: Source = None,
+    on: str | None = None,
 ) -> Term:
     """A random walk that honours the spacing of `t`, with the parameter `sd`.
 
@@ -181,10 +182,10 @@ def rw1(
             and each row is shared between the two nearest.
         extrapolation: What a prediction beyond the ends gets. "extend" forecasts the walk, "clip"
             gives it the effect at the nearer end, and "raise" refuses it.
-        name, by, replicate: As for `iid`.
+        name, by, replicate, on: As for `iid`.
     """
     structure = _walk("rw1", t, cyclic, knots, extrapolation)
-    return make_term(structure, structure.time, name, by, replicate)
+    return make_term(structure, structure.time, name, by, replicate, on)
 
 
 def rw2(
@@ -196,13 +197,14 @@ def rw2(
     name: str | None = None,
     by: Source = None,
     replicate: Source = None,
+    on: str | None = None,
 ) -> Term:
     """A smooth curve: a random walk of the slope, scaled like `rw1` and with its arguments.
 
     Unless it is cyclic, its straight line is the coefficient `<name>.slope` and part of its effect.
     """
     structure = _walk("rw2", t, cyclic, knots, extrapolation)
-    return make_term(structure, structure.time, name, by, replicate)
+    return make_term(structure, structure.time, name, by, replicate, on)
 
 
 def ar1(
@@ -212,6 +214,7 @@ def ar1(
     name: str | None = None,
     by: Source = None,
     replicate: Source = None,
+    on: str | None = None,
 ) -> Term:
     """A stationary autoregression with `sd` and `rho`: a gap of k steps has correlation rho^k.
 
@@ -219,8 +222,8 @@ def ar1(
         t: A column or array of numbers, dates or an ordered category.
         step: The length of a step. By default it is 1 for whole numbers, the spacing of other
             numbers on a grid, and the longest calendar unit that divides the gaps between dates.
-        name, by, replicate: As for `iid`.
+        name, by, replicate, on: As for `iid`.
     """
     t = private(t, "t")
     structure = Series("ar1", t, step=None if step is None else as_length(step, "step"))
-    return make_term(structure, t, name, by, replicate)
+    return make_term(structure, t, name, by, replicate, on)

@@ -94,6 +94,7 @@ class Term(TermSpec):
     replicate: Source = None
     # The lines that are coefficients, such as "slope". By default, those that no others span.
     lines: Sequence[str] | None = None
+    on: str | None = None
 
     def __repr__(self) -> str:
         return f"<{self.structure.kind} term {self.name!r}>"
@@ -126,7 +127,12 @@ def _scaled(
 
 
 def make_term(
-    structure: Structure, source: Source, name: str | None, by: Source, replicate: Source
+    structure: Structure,
+    source: Source,
+    name: str | None,
+    by: Source,
+    replicate: Source,
+    on: str | None,
 ) -> Term:
     """Check the arguments that every term takes. `source` gives the default name."""
     name = name_of(source) if name is None else name
@@ -134,7 +140,9 @@ def make_term(
         raise InputError(f"fb.{structure.kind} was given an array, so it needs name=.")
     if not isinstance(name, str) or not name:
         raise InputError(f"A term's name must be text, not {name!r}.")
-    return Term(structure, name, private(by, "by"), private(replicate, "replicate"))
+    if not isinstance(on, str | None):
+        raise InputError(f'on must name a parameter of the family, such as "zero", not {on!r}.')
+    return Term(structure, name, private(by, "by"), private(replicate, "replicate"), on=on)
 
 
 class Bound(BoundTerm):

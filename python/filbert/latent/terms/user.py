@@ -182,6 +182,7 @@ def gmrf(
     name: str | None = None,
     by: Source = None,
     replicate: Source = None,
+    on: str | None = None,
 ) -> Term:
     """A Gaussian vector whose precision is your own function of some parameters.
 
@@ -203,7 +204,7 @@ def gmrf(
         precision_gradient: Returns the precision's derivative in each parameter, as a list.
         fd_step: The relative step of the differences that stand in for other derivatives.
         name: By default the column, or without one "gmrf".
-        by, replicate: As for `iid`.
+        by, replicate, on: As for `iid`.
     """
     optional = {"log_prior": log_prior, "mean": mean, "precision_gradient": precision_gradient}
     for argument, function in {"precision": precision, **optional}.items():
@@ -231,4 +232,4 @@ def gmrf(
         mean=mean,
         precision_gradient=precision_gradient,
     )
-    return make_term(block, "gmrf" if g is None else block.group, name, by, replicate)
+    return make_term(block, "gmrf" if g is None else block.group, name, by, replicate, on)
