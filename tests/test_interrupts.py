@@ -46,7 +46,7 @@ def test_a_trajectory_of_a_billion_steps(interrupt, exact, threads):
 def test_the_core_leaves_a_large_design_unfinished(interrupt, monkeypatch):
     finished, build = [], _core.Design
 
-    def watched(**parts):
+    def watched(*parts):
         interrupt(0.05)
         # The interpreter, which would handle the signal too, has no turn between these two steps.
         finished.extend(map(operator.call, [functools.partial(build, **parts)]))

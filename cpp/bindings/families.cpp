@@ -18,6 +18,12 @@ void check_parameters(const Family& family, const Values& parameters) {
   }
 }
 
+std::vector<std::string> parameter_names(const Family& family) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : family.traits().parameters) names.push_back(parameter.name);
+  return names;
+}
+
 // All that a family computes for one block of rows, so that tests can reach it.
 py::dict evaluate_family(const Family& family, const Values& response, const Values& trials,
                          const Values& eta, const Values& parameters) {
@@ -69,15 +75,16 @@ void bind_families(py::module_& module) {
       .def_property_readonly("takes_exposure", trait(&FamilyTraits::takes_exposure))
       .def_property_readonly("concave", trait(&FamilyTraits::concave))
       .def_property_readonly("discrete", trait(&FamilyTraits::discrete))
+      .def_property_readonly("parameters", &parameter_names)
       .def("reject", &Family::reject)
       .def("evaluate", &evaluate_family)
       .def("simulate", &simulate_family);
   module.def(
       "make_family",
-      [](const std::string& name, const std::string& link) {
-        return std::const_pointer_cast<Family>(make_family(name, link));
+      [](const std::string& name, const std::string& link, std::vector<std::string> levels) {
+        return std::const_pointer_cast<Family>(make_family(name, link, std::move(levels)));
       },
-      py::arg("name"), py::arg("link") = "");
+      py::arg("name"), py::arg("link") = "", py::arg("levels") = std::vector<std::string>());
   module.def("round_counts", [](const Array<double>& values) {
     std::vector<double> rounded = as_vector(values);
     round_counts(rounded);

@@ -4,6 +4,7 @@
 
 #include "bindings.h"
 #include "conversions.h"
+#include "filbert/predictors.h"
 #include "filbert/run_options.h"
 
 namespace filbert::bindings {
@@ -12,26 +13,66 @@ namespace {
 using TermParts = std::tuple<std::string, std::shared_ptr<Term>, SparseMatrix*,
                              std::vector<std::string>, std::optional<std::vector<std::string>>>;
 
-// The matrices may be as long as the data, so they are moved out of their Python objects.
-Design make_design(std::shared_ptr<Family> family, SparseMatrix& fixed,
-                   std::vector<std::string> coefficient_names, const std::vector<TermParts>& terms,
-                   const Array<double>& offset, const Array<double>& exposure,
-                   const Array<double>& weights, std::map<std::string, Prior> priors,
-                   py::object ordering) {
+// The matrices may be as long as the data, so they are moved out of their Python objects, here and
+// in all that follows.
+ParameterFormula make_formula(std::string parameter, SparseMatrix& fixed,
+                              std::vector<std::string> coefficient_names,
+                              const std::vector<TermParts>& terms, const Array<double>& offset) {
+  ParameterFormula formula{std::move(parameter),
+                           std::exchange(fixed, {}),
+                           std::move(coefficient_names),
+                           {},
+                           as_vector(offset)};
+  for (const auto& [name, term, design, covariates, lines] : terms) {
+    formula.terms.push_back({name, term, std::exchange(*design, {}), covariates, lines});
+  }
+  return formula;
+}
+
+// The first formula is that of eta.
+ModelSpec make_spec(std::shared_ptr<Family> family, const std::vector<ParameterFormula*>& formulas,
+                    const Array<double>& exposure, const Array<double>& weights,
+                    std::map<std::string, Prior> priors) {
+  ParameterFormula& eta = *formulas.at(0);
   ModelSpec spec{.family = std::move(family),
-                 .fixed = std::exchange(fixed, {}),
-                 .coefficient_names = std::move(coefficient_names),
-                 .terms = {},
-                 .offset = as_vector(offset),
+                 .fixed = std::move(eta.fixed),
+                 .coefficient_names = std::move(eta.coefficient_names),
+                 .terms = std::move(eta.terms),
+                 .offset = std::move(eta.offset),
                  .exposure = as_vector(exposure),
                  .weights = as_vector(weights),
-                 .priors = std::move(priors),
-                 .ordering = as_ordering(std::move(ordering))};
-  for (const auto& [name, term, design, covariates, lines] : terms) {
-    spec.terms.push_back({name, term, std::exchange(*design, {}), covariates, lines});
-  }
+                 .priors = std::move(priors)};
+  std::vector<ParameterFormula> further;
+  for (ParameterFormula* formula : std::span(formulas).subspan(1))
+    further.push_back(std::move(*formula));
+  const py::gil_scoped_release unlocked;
+  return with_formulas(std::move(spec), std::move(further));
+}
+
+// `priors` override those of the parts.
+ModelSpec make_joint_spec(const std::vector<std::pair<std::string, ModelSpec*>>& parts,
+                          const std::map<std::string, std::string>& share,
+                          const std::map<std::string, Prior>& priors) {
+  std::vector<JointPart> own;
+  own.reserve(parts.size());
+  for (const auto& [name, spec] : parts) own.push_back({name, std::move(*spec)});
+  const py::gil_scoped_release unlocked;
+  ModelSpec spec = join(std::move(own), share);
+  for (const auto& [key, prior] : priors) spec.priors[key] = prior;
+  return spec;
+}
+
+Design make_design(ModelSpec& spec, py::object ordering) {
+  spec.ordering = as_ordering(std::move(ordering));
   const py::gil_scoped_release unlocked;
   return Design(std::move(spec));
+}
+
+std::vector<std::string> term_names(const Design& design) {
+  std::vector<std::string> names;
+  for (const ModelTerm& term : design.spec().terms) names.push_back(term.name);
+  for (const SharedTerm& term : design.spec().shared) names.push_back(term.name);
+  return names;
 }
 
 Model make_model(const Design& design, const Array<double>& values, const Array<double>& trials) {
@@ -60,10 +101,13 @@ py::tuple value_and_gradient(LaplaceMarginal& marginal, const Array<double>& the
 }  // namespace
 
 void bind_model(py::module_& module) {
+  py::class_<ParameterFormula>(module, "Formula").def(py::init(&make_formula));
+  py::class_<ModelSpec>(module, "ModelSpec")
+      .def(py::init(&make_spec))
+      .def_static("joint", &make_joint_spec);
   py::class_<Design>(module, "Design")
-      .def(py::init(&make_design), py::arg("family"), py::arg("fixed"),
-           py::arg("coefficient_names"), py::arg("terms"), py::arg("offset"), py::arg("exposure"),
-           py::arg("weights"), py::arg("priors"), py::arg("ordering"))
+      .def(py::init(&make_design))
+      .def_property_readonly("term_names", &term_names)
       .def_property_readonly("coefficient_names", &Design::coefficient_names)
       .def_property_readonly("parameter_names", &Design::parameter_names);
 

@@ -17,23 +17,33 @@ using TermRows = std::tuple<int, const SparseMatrix*, std::optional<NewLevels>>;
 
 // What to predict. It keeps alive the Python objects that its rows and options refer to.
 struct Request {
-  Request(const py::object& fixed, const py::list& terms, const Array<double>& offset,
+  Request(int part, const py::list& predictors, const py::list& terms,
           const Array<double>& exposure, const Array<double>& trials, PredictOptions::Kind kind,
-          const Array<int>& groups, const Array<double>& weights, bool average,
-          std::optional<double> above, std::optional<int> draws, const RunOptions& run)
-      : owners(py::make_tuple(fixed, py::tuple(terms), offset, exposure, trials, groups, weights)),
-        rows{fixed.cast<const SparseMatrix*>(),
-             {},
-             as_span(offset),
-             as_span(exposure),
-             as_span(trials)},
-        options{kind, as_span(groups), as_span(weights), average, above, draws, run} {
+          std::string of, std::vector<double> scores, const Array<int>& groups,
+          const Array<double>& weights, bool average, std::optional<double> above,
+          std::optional<int> draws, const RunOptions& run)
+      : owners(py::make_tuple(py::tuple(predictors), py::tuple(terms), exposure, trials, groups,
+                              weights)),
+        options{kind, as_span(groups), as_span(weights), average, above, draws,
+                run,  std::move(of),   std::move(scores)} {
+    std::vector<FurtherRows> all;
+    for (auto& [fixed, offset] :
+         predictors.cast<std::vector<std::pair<const SparseMatrix*, Array<double>>>>())
+      all.push_back({fixed, as_span(offsets.emplace_back(std::move(offset)))});
+    rows = {all.at(0).fixed,
+            {},
+            all[0].offset,
+            as_span(exposure),
+            as_span(trials),
+            {all.begin() + 1, all.end()},
+            part};
     for (const auto& [term, design, levels] : terms.cast<std::vector<TermRows>>()) {
       rows.terms.push_back({term, design, levels.value_or(NewLevels{})});
     }
   }
 
   py::tuple owners;
+  std::vector<Array<double>> offsets;
   PredictionRows rows;
   PredictOptions options;
 };
@@ -66,17 +76,21 @@ void bind_prediction(py::module_& module) {
       .value("mean", Kind::kMean)
       .value("rate", Kind::kRate)
       .value("response", Kind::kResponse)
+      .value("parameter", Kind::kParameter)
+      .value("probability", Kind::kProbability)
       .finalize();
   bind_record(module, "RuledMeans", Field("outputs", &RuledMeans::outputs),
               Field("rows", &RuledMeans::rows), Field("terms", &RuledMeans::terms),
               Field("coefficients", &RuledMeans::coefficients));
   py::class_<Request>(module, "PredictionRequest")
-      .def(py::init<const py::object&, const py::list&, const Array<double>&, const Array<double>&,
-                    const Array<double>&, Kind, const Array<int>&, const Array<double>&, bool,
-                    std::optional<double>, std::optional<int>, const RunOptions&>(),
-           py::arg("fixed"), py::arg("terms"), py::arg("offset"), py::arg("exposure"),
-           py::arg("trials"), py::arg("kind"), py::arg("groups"), py::arg("weights"),
-           py::arg("average"), py::arg("above"), py::arg("draws"), py::arg("run"));
+      .def(py::init<int, const py::list&, const py::list&, const Array<double>&,
+                    const Array<double>&, Kind, std::string, std::vector<double>, const Array<int>&,
+                    const Array<double>&, bool, std::optional<double>, std::optional<int>,
+                    const RunOptions&>(),
+           py::arg("part"), py::arg("predictors"), py::arg("terms"), py::arg("exposure"),
+           py::arg("trials"), py::arg("kind"), py::arg("of"), py::arg("scores"), py::arg("groups"),
+           py::arg("weights"), py::arg("average"), py::arg("above"), py::arg("draws"),
+           py::arg("run"));
   module.def("predict", [](const Design& design, const Fit& fit, const Draws& draws,
                            const Request& request) {
     Prediction result =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -7,7 +8,8 @@
 #include "filbert/model.h"
 #include "filbert/run_options.h"
 
-// Checking a fit against its own data, from joint draws: Fit::draws, or those of make_draws.
+// Checking a fit against its own data, from joint draws: Fit::draws, or those of make_draws. The
+// rows of a joint model are those of each part in turn.
 
 namespace filbert {
 
@@ -32,8 +34,9 @@ struct Loo {
 // By Pareto-smoothed importance sampling (Vehtari, Simpson, Gelman, Yao and Gabry 2024), after
 // integrating out the latent elements that only the row uses. Where the weights still have too
 // heavy a tail, the row is removed from the Laplace approximation at draws of the hyperparameters
-// instead.
-Loo loo(const Model& model, const Draws& draws, const RunOptions& run = {});
+// instead. With `part`, only that part's rows are left out.
+Loo loo(const Model& model, const Draws& draws, const RunOptions& run = {},
+        std::optional<int> part = {});
 
 // The standard error of elpd, or of a difference between two, from its parts and the rows' weights.
 double standard_error_of_sum(std::span<const double> pointwise, std::span<const double> weights);

@@ -7,11 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "filbert/jet.h"
 #include "filbert/parameter.h"
 #include "filbert/random.h"
 
-// A family gives the log likelihood of a row as l(eta) + c: a kernel in the linear predictor eta,
-// and a constant that depends only on the response and the family's parameters.
+// A family gives the distribution of a response from the linear predictor eta and its parameters.
+// Each parameter is either one hyperparameter, or has a linear predictor of its own.
 
 namespace filbert {
 
@@ -39,6 +40,15 @@ struct Derivatives {
   std::span<double> third;
 };
 
+// What a log density is of. Each parameter is on the scale of its link: the log of its distance
+// from one bound, or the logit between two.
+struct DensityArguments {
+  const Jet& response;
+  const Jet& trials;
+  const Jet& eta;
+  std::span<const Jet> parameters;
+};
+
 struct FamilyTraits {
   enum class Link : std::uint8_t { kIdentity, kLog, kProbability };
 
@@ -48,9 +58,11 @@ struct FamilyTraits {
   bool takes_trials = false;
   bool takes_exposure = false;  // log(exposure) may be added to eta
   bool quadratic = false;       // l = -(start - eta)^2 w / 2 + const, with one w for all rows
-  bool concave = true;          // l'' <= 0 everywhere
-  bool discrete = false;        // few distinct responses, so constants are computed once for each
+  bool concave = true;          // l'' <= 0 everywhere, in eta
+  bool discrete = false;        // responses are whole numbers
   bool separable = false;       // some responses are fitted best by an infinite eta
+  // The names of the responses 0, 1, ..., if they stand for categories.
+  std::vector<std::string> levels = {};  // NOLINT(readability-redundant-member-init): optional
 };
 
 // Immutable, and shared by all threads. Derive from it for a family of your own.
@@ -65,23 +77,9 @@ class Family {
   // A finite eta that fits this one row well.
   [[nodiscard]] virtual double start(double response, double trials) const = 0;
 
-  virtual void kernel(const Observations& rows, std::span<const double> eta,
-                      std::span<const double> parameters, const Derivatives& out) const = 0;
-  // The derivatives of l, l' and l'' in parameter `which`. `out.third` is never wanted. By default
-  // they are central differences of `kernel`, good to about nine digits.
-  virtual void kernel_slopes(const Observations& rows, std::span<const double> eta,
-                             std::span<const double> parameters, int which,
-                             const Derivatives& out) const;
-  // c for one row. Its derivatives are written to `gradient`, which starts as zeros or is empty.
-  virtual double constant(double response, double trials, std::span<const double> parameters,
-                          std::span<double> gradient) const = 0;
-  // The weighted sum of c, whose derivatives are added to `gradient` unless it is empty. Override
-  // it where outcomes can share work.
-  virtual double constants(std::span<const Outcome> outcomes, std::span<const double> parameters,
-                           std::span<double> gradient) const;
-  // A stand-in for -l'' that is positive everywhere. Only a family that is not concave needs one.
-  virtual void positive_weight(const Observations& rows, std::span<const double> eta,
-                               std::span<const double> parameters, std::span<double> out) const;
+  // With all constants. A family that overrides `kernel` needs it only if its parameters are to
+  // have predictors.
+  [[nodiscard]] virtual Jet log_density(const DensityArguments& row) const;
 
   // E[y]. Here eta may be minus infinity, for an exposure of zero.
   virtual void mean(std::span<const double> eta, std::span<const double> trials,
@@ -91,12 +89,35 @@ class Family {
   // P(Y <= response).
   [[nodiscard]] virtual double cdf(double response, double eta, double trials,
                                    std::span<const double> parameters) const = 0;
+
+  // The rest follow from the log density. Override them only where that is faster. They split it
+  // as l(eta) + c: a kernel, and a constant that depends only on the response and the parameters.
+
+  virtual void kernel(const Observations& rows, std::span<const double> eta,
+                      std::span<const double> parameters, const Derivatives& out) const;
+  // The derivatives of l, l' and l'' in parameter `which`. `out.third` is never wanted. By default
+  // they are central differences of `kernel`, good to about nine digits.
+  virtual void kernel_slopes(const Observations& rows, std::span<const double> eta,
+                             std::span<const double> parameters, int which,
+                             const Derivatives& out) const;
+  // c for one row, by default 0. Its derivatives are written to `gradient`, which starts as zeros
+  // or is empty.
+  virtual double constant(double response, double trials, std::span<const double> parameters,
+                          std::span<double> gradient) const;
+  // The weighted sum of c, whose derivatives are added to `gradient` unless it is empty.
+  virtual double constants(std::span<const Outcome> outcomes, std::span<const double> parameters,
+                           std::span<double> gradient) const;
+  // A stand-in for -l'' that is positive everywhere.
+  virtual void positive_weight(const Observations& rows, std::span<const double> eta,
+                               std::span<const double> parameters, std::span<double> out) const;
 };
 
 using FamilyPointer = std::shared_ptr<const Family>;
 
-// A built-in family, such as "poisson". An empty link means the family's usual one.
-FamilyPointer make_family(std::string_view name, std::string_view link = {});
+// A built-in family, such as "poisson". An empty link means the family's usual one. "ordinal" and
+// "categorical" need the names of their levels, in order.
+FamilyPointer make_family(std::string_view name, std::string_view link = {},
+                          std::vector<std::string> levels = {});
 
 // Makes whole the values that are whole but for rounding, such as 0.28 * 25. A model does this to
 // its trials, and to the response of a discrete family.

@@ -14,7 +14,8 @@
 #include "filbert/term.h"
 
 // A latent Gaussian model: eta = offset + log(exposure) + X beta + sum(design * effects), and each
-// response follows the family given its eta.
+// response follows the family given its eta. A model with more than one linear predictor has their
+// rows one under another, as the functions of filbert/predictors.h stack them.
 
 namespace filbert {
 
@@ -30,6 +31,30 @@ struct ModelTerm {
   std::optional<std::vector<std::string>> lines = std::nullopt;
 };
 
+// One linear predictor of a part, with a row for each of the part's responses.
+struct ModelPredictor {
+  std::string name;           // the family's parameter that it gives; empty for eta
+  int first_coefficient = 0;  // its columns of X
+  int coefficients = 0;
+  std::vector<int> terms = {};  // NOLINT(readability-redundant-member-init): optional
+};
+
+// Some responses, with their family.
+struct ModelPart {
+  std::string name;  // empty unless the model is joint
+  FamilyPointer family;
+  int rows = 0;
+  std::vector<ModelPredictor> predictors;  // eta, and then in the order of the family's parameters
+};
+
+// A term's effects in a further predictor, times the hyperparameter "<name>.loading".
+struct SharedTerm {
+  std::string name;
+  int term = 0;
+  int predictor = 0;    // counted over all parts
+  SparseMatrix design;  // that predictor's rows by the term's effects
+};
+
 struct ModelSpec {
   FamilyPointer family;
   SparseMatrix fixed;  // X, used as given: no intercept is added. It sets the number of rows.
@@ -42,6 +67,10 @@ struct ModelSpec {
   std::map<std::string, Prior> priors;
   // May be empty. It is tried when it may pay, and only while the design is built.
   Ordering ordering = nested_dissection();
+
+  // How the rows are stacked. Leave these to filbert/predictors.h.
+  std::vector<ModelPart> parts = {};    // NOLINT(readability-redundant-member-init): optional
+  std::vector<SharedTerm> shared = {};  // NOLINT(readability-redundant-member-init): optional
 };
 
 // Everything in a model but the response: checked, ordered and analysed once. It is immutable, and
@@ -50,12 +79,14 @@ class Design {
  public:
   explicit Design(ModelSpec spec);
 
+  // With its `parts` filled in, and the cuts or levels of its family written out.
   [[nodiscard]] const ModelSpec& spec() const;
   // X's columns, and then the terms' lines ("<term>.slope").
   [[nodiscard]] const std::vector<std::string>& coefficient_names() const;
   // For each of a term's lines, its coefficient; or -1 if others already span that line.
   [[nodiscard]] const std::vector<int>& line_coefficients(int term) const;
-  // All hyperparameters, fixed and tied ones too: each term's in turn, and then the family's.
+  // All hyperparameters, fixed and tied ones too: each term's in turn, then the families', and
+  // then the loadings.
   [[nodiscard]] const std::vector<std::string>& parameter_names() const;
 
   struct Structure;
@@ -65,6 +96,7 @@ class Design {
   std::shared_ptr<const Structure> structure_;
 };
 
+// For a joint model, those of each part in turn.
 struct Response {
   std::vector<double> values;  // NaN is missing: the row adds nothing to the likelihood
   std::vector<double> trials;  // may be empty

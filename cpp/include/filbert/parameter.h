@@ -37,6 +37,9 @@ struct Parameter {
   // that size, from which the search starts too. 0 for any other.
   double usual = 0;
 
+  // For a parameter without bounds: what one unit of its element of theta stands for.
+  double stride = 1;
+
   // What closeness to a boundary is judged against.
   [[nodiscard]] double yardstick() const { return usual > 0 ? usual : initial; }
 };

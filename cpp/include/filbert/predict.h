@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "filbert/fit.h"
@@ -17,9 +18,15 @@
 namespace filbert {
 
 struct PredictionTerm {
-  int term = 0;                          // its position in ModelSpec::terms
+  int term = 0;  // its position in ModelSpec::terms, or after those in `shared`
   const SparseMatrix* design = nullptr;  // rows by the effects of the extended term; null if fitted
   NewLevels levels;
+};
+
+// For one of the predictors after a part's first.
+struct FurtherRows {
+  const SparseMatrix* fixed = nullptr;  // its own columns of X; null for the fitted ones
+  std::span<const double> offset;
 };
 
 // The rows to predict. It refers to its matrices and arrays, which must outlive it.
@@ -29,17 +36,22 @@ struct PredictionRows {
   std::span<const double> offset;       // each of these three may be empty
   std::span<const double> exposure;     //
   std::span<const double> trials;
+  // In the order of ModelPart::predictors. An ordinal response needs none.
+  std::vector<FurtherRows> further = {};  // NOLINT(readability-redundant-member-init): optional
+  int part = 0;                           // of a joint model
 };
 
 // The model's own rows, with every term.
-PredictionRows fitted_rows(const Model& model);
+PredictionRows fitted_rows(const Model& model, int part = 0);
 
 struct PredictOptions {
   enum class Kind : std::uint8_t {
-    kLink,      // eta, with the offset and the log of the exposure
-    kMean,      // E[y]
-    kRate,      // E[y] at an exposure of 1 and one trial
-    kResponse,  // a simulated y
+    kLink,         // eta with its offset and log exposure, or the predictor of the parameter `of`
+    kMean,         // E[y]
+    kRate,         // E[y] at an exposure of 1 and one trial
+    kResponse,     // a simulated y
+    kParameter,    // the family's parameter `of`
+    kProbability,  // of the response's level `of`
   };
 
   Kind kind = Kind::kMean;
@@ -51,6 +63,10 @@ struct PredictOptions {
   std::optional<double> above;
   std::optional<int> draws;  // use only this many of each chain, evenly spaced
   RunOptions run;
+  // NOLINTBEGIN(readability-redundant-member-init): optional
+  std::string of = {};
+  std::vector<double> scores = {};  // what a simulated level counts as; by default its position
+  // NOLINTEND(readability-redundant-member-init)
 };
 
 // Means that a few extreme draws decide, as they can far outside the data. They are not to be used.

@@ -69,7 +69,11 @@ BatchResult condense_fit(const Design& design, const Fit& fitted, const Contrast
 // Where even the limit of a separated fit has no answer, the plain fit says why.
 std::optional<BatchResult> fit_separated(const Model& model, const FitOptions& own,
                                          const BatchOptions& options) {
-  if (own.method != Method::kMl || !model.problem().plain.separating) return std::nullopt;
+  const Problem& problem = model.problem();
+  // Where a response has more than one predictor or factor, no limit fits its row perfectly.
+  const bool plain_rows = !problem.layout.coupled() &&
+                          problem.layout.factors.size() == model.design().spec().parts.size();
+  if (own.method != Method::kMl || !problem.plain.separating || !plain_rows) return std::nullopt;
   try {
     const SeparatedFit separated(model, own);
     const auto contrast_of = [&](auto weights) { return separated.contrast(weights); };

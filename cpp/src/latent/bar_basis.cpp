@@ -63,6 +63,7 @@ Vector covariate_sizes(const ModelTerm& term, const Matrix& basis,
   Vector squares = Vector::Zero(size);
   Vector totals = Vector::Zero(size);
   for (int row = 0; row < term.design.rows; ++row) {
+    if (term.design.starts[row] == term.design.starts[row + 1]) continue;  // another predictor's
     read_covariates(term, row, values);
     for (int j = 0; j < size; ++j) {
       const double value = basis.size() == 0 ? values[j] : values.dot(basis.col(j));

@@ -61,7 +61,7 @@ void check_term(const ModelTerm& term, int rows) {
 }  // namespace
 
 void check_spec(const ModelSpec& spec) {
-  if (!spec.family) throw InputError("A model needs a family.");
+  if (!spec.family && spec.parts.empty()) throw InputError("A model needs a family.");
   const int rows = spec.fixed.rows;
   if (rows <= 0) throw InputError("The data have no rows.");
   if (spec.fixed.columns > kMostCoefficients) {
@@ -77,7 +77,7 @@ void check_spec(const ModelSpec& spec) {
   check_row_values(spec.offset, rows, "offset", true);
   check_row_values(spec.exposure, rows, "exposure", false);
   check_row_values(spec.weights, rows, "weights", false);
-  if (!spec.exposure.empty() && !spec.family->traits().takes_exposure) {
+  if (!spec.exposure.empty() && spec.family && !spec.family->traits().takes_exposure) {
     throw InputError(
         text("The ", spec.family->traits().name,
              " family with this link takes no exposure. Use an offset, or trials for a binomial."));

@@ -5,7 +5,10 @@
 
 #include "filbert/errors.h"
 #include "latent/orthonormal.h"
+#include "latent/priors/increasing.h"
+#include "latent/problem.h"
 #include "latent/row_chunks.h"
+#include "latent/stacking.h"
 
 namespace filbert {
 namespace {
@@ -21,7 +24,7 @@ constexpr double kLeastReach = 0.25;
 
 // A few far rows that the likelihood ignores can make eta vast over the rows, and so the usual
 // width tight. Whole doublings keep the prior the same under small changes of the data.
-double default_width(const PlainRegression& plain, double scale) {
+double default_width(const PlainRegression::Extent& plain, double scale) {
   const double reach = std::max(plain.reach, kLeastReach * plain.distance);
   const double needed = std::sqrt((plain.distance + reach / 2) * reach / kSlightTilt) / scale;
   return needed > kUsualWidth ? kUsualWidth * std::exp2(std::ceil(std::log2(needed / kUsualWidth)))
@@ -66,6 +69,18 @@ void impose_user_priors(const Design::Structure& structure, const DenseCholesky&
   add_inner_products(1, own, own, prior.precision);
 }
 
+// The prior's probability that these reported coefficients increase.
+double log_share_increasing(const Design::Structure& structure, const CoefficientPrior& prior,
+                            int first, int count) {
+  DenseCholesky root;
+  if (count < 2 || !root.factorize(prior.precision)) return 0;
+  Vector means(structure.fixed_values.size());
+  structure.report_coefficients(as_span(prior.mean), as_span(means));
+  return log_probability_increasing(
+      means.segment(first, count),
+      sandwich(structure.to_coefficients.middleRows(first, count), root.inverse()));
+}
+
 }  // namespace
 
 std::vector<int> coefficients_along(const Design::Structure& structure, const Vector& direction) {
@@ -80,10 +95,11 @@ std::vector<int> coefficients_along(const Design::Structure& structure, const Ve
   return result;
 }
 
-CoefficientPrior::CoefficientPrior(const Design::Structure& structure, const Observed& observed,
-                                   const PlainRegression& plain)
-    : mean(Vector::Zero(structure.fixed.size())),
+CoefficientPrior::CoefficientPrior(const Problem& problem)
+    : mean(Vector::Zero(problem.structure.fixed.size())),
       precision(Matrix::Zero(mean.size(), mean.size())) {
+  const Design::Structure& structure = problem.structure;
+  const Observed& observed = problem.observed;
   const FixedRows& fixed = structure.fixed;
   const std::span weights = observed.weights;
   Matrix no_cross;
@@ -93,8 +109,26 @@ CoefficientPrior::CoefficientPrior(const Design::Structure& structure, const Obs
                    scratch);
     fixed.add_transposed(first, weights.subspan(first, count), as_span(mean));
   });
-  precision /= observed.total_weight;
-  mean *= observed.level / observed.total_weight;
+  Vector departures = Vector::Zero(fixed.size());
+  if (observed.departures.size() > 0) {
+    const Vector weighted = observed.departures.cwiseProduct(as_const_vector(weights));
+    fixed.add_transposed(0, as_span(weighted), as_span(departures));
+  }
+  // Predictors that share coefficients have one factor and one scale, so the precision stays
+  // symmetric when it is scaled row by row.
+  Vector variances(fixed.size());
+  for (int j = 0; j < fixed.size(); ++j) {
+    const int segment = problem.segment_of_coefficient(j);
+    const int factor = problem.layout.segments[segment].factor;
+    const double total = observed.factors[factor].total_weight;
+    precision.row(j) /= total;
+    mean[j] = mean[j] * (observed.levels[segment] / total) + departures[j] / total;
+    const double scale = observed.scales[segment];
+    const Prior* given = structure.joint_prior(problem.layout.factors[factor].part);
+    const double width =
+        given != nullptr ? given->first : default_width(problem.plain.extents[factor], scale);
+    variances[j] = width * width * scale * scale;
+  }
   // A column that vanishes on the observed rows may hold rounding error there.
   for (int j = 0; j < fixed.size(); ++j) {
     if (precision(j, j) > kAliased * kAliased) continue;
@@ -113,11 +147,8 @@ CoefficientPrior::CoefficientPrior(const Design::Structure& structure, const Obs
     add_inner_products(1, row, row, precision);
   }
 
-  const Prior* given = structure.joint_prior();
-  const double width = given != nullptr ? given->first : default_width(plain, observed.scale);
-  const double variance = width * width * observed.scale * observed.scale;
-  precision /= variance;
-  mean /= variance;
+  precision.array().colwise() /= variances.array();
+  mean.array() /= variances.array();
   DenseCholesky root;
   if (!root.factorize(precision)) {
     throw InputError(
@@ -126,7 +157,10 @@ CoefficientPrior::CoefficientPrior(const Design::Structure& structure, const Obs
   }
   root.solve(mean);
   log_determinant = root.log_determinant();
+  level = mean;
   impose_user_priors(structure, root, *this);
+  for (const auto& [first, count] : cut_columns(structure.spec))
+    log_determinant -= 2 * log_share_increasing(structure, *this, first, count);
 }
 
 }  // namespace filbert

@@ -2,8 +2,6 @@
 
 #include <vector>
 
-#include "latent/observed.h"
-#include "latent/plain_regression.h"
 #include "latent/structure.h"
 #include "support/dense.h"
 
@@ -11,16 +9,18 @@ namespace filbert {
 
 // The joint normal prior of the working coefficients.
 //
-// The default is stated for the linear predictor, so no linear change of the columns alters it:
+// The default is stated for each linear predictor, so no linear change of the columns alters it:
 // along each orthonormal direction that they span over the observed rows, it has sd width * scale
 // about a constant level. The width is 5, doubled as often as it takes to be flat where the plain
 // regression's likelihood lies. A user's priors replace the marginals of their coefficients, and
-// the others keep the default's conditional distribution given those.
+// the others keep the default's conditional distribution given those. The cuts of an ordinal
+// response are restricted to increase, and `log_determinant` makes up for the mass that this takes.
 struct CoefficientPrior {
-  CoefficientPrior(const Design::Structure& structure, const Observed& observed,
-                   const PlainRegression& plain);
+  // It reads the problem's structure, observations and plain regression.
+  explicit CoefficientPrior(const Model::Problem& problem);
 
   Vector mean;
+  Vector level;  // the default's mean, at which every response is possible
   Matrix precision;
   double log_determinant = 0;
   // Groups of coefficients whose columns are linearly dependent over the observed rows.

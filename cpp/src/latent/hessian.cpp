@@ -1,6 +1,7 @@
 #include "latent/hessian.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "latent/row_chunks.h"
 
@@ -10,7 +11,9 @@ Hessian::Hessian(const Problem& problem, int threads)
     : problem_(problem),
       threads_(threads),
       gaussian_(*problem.structure.gaussian, problem.structure.fixed.size(), threads) {
-  if (!problem.family().traits().quadratic) return;
+  if (!problem.quadratic() || problem.layout.segments.size() > 1 ||
+      !problem.structure.loaded.empty())
+    return;
   const auto& weights = problem.observed.weights;
   counted_row_ = static_cast<int>(std::ranges::max_element(weights) - weights.begin());
   assemble(weights, Border::kFree, unit_);
@@ -36,10 +39,28 @@ void Hessian::assemble(std::span<const double> weights, Border border, Blocks& r
   };
   parallel_for(border == Border::kFree ? 2 : 1, std::min(threads_, chunk_count(structure.rows())),
                std::cref(add_part));
+  assemble_products(weights, border, result);
+}
+
+void Hessian::assemble_products(std::span<const double> weights, Border border, Blocks& result) {
+  const Design::Structure& structure = problem_.structure;
+  for (const RowProduct& product : structure.products) {
+    if (product.at >= std::ssize(weights)) continue;
+    const Vector own =
+        product.factor(parameters_) * as_const_vector(weights.subspan(product.at, product.count));
+    product.add_gram(as_span(own), as_span(result.values));
+    if (border == Border::kHeld) continue;
+    for_row_chunks(product.count, 1, [&](int first, int count) {
+      structure.fixed.add_gram(product.a.first + first, product.b.first + first,
+                               as_span(own).subspan(first, count), structure.latent, result.cross,
+                               result.corner, scratch_);
+    });
+  }
 }
 
 bool Hessian::factorize(const LatentPrior& prior, std::span<const double> curvature,
                         Border border) {
+  parameters_ = prior.parameters();
   const bool quadratic = counted_row_ >= 0;
   if (!quadratic) assemble(curvature, border, blocks_);
   const Blocks& source = quadratic ? unit_ : blocks_;
@@ -82,6 +103,38 @@ void Hessian::row_variances(std::span<double> result) const {
     structure.fixed.add_variances(first, structure.latent, cross_covariance_,
                                   coefficient_covariance_, chunk);
   });
+  std::ranges::fill(result.subspan(structure.rows()), 0.0);
+  for (const RowProduct& product : structure.products) {
+    if (product.at >= std::ssize(result)) continue;
+    const double copies = product.at < structure.rows() ? product.copies() : 1;
+    as_vector(result.subspan(product.at, product.count)) +=
+        copies * product.factor(parameters_) * covariances(product);
+  }
+}
+
+// Of its two runs, row by row, before their loadings.
+Vector Hessian::covariances(const RowProduct& product) const {
+  const Design::Structure& structure = problem_.structure;
+  Vector result = Vector::Zero(product.count);
+  product.add_covariances(covariance_, as_span(result));
+  if (inverted_ == Border::kFree) {
+    structure.fixed.add_covariances(product.a.first, product.b.first, structure.latent,
+                                    cross_covariance_, coefficient_covariance_, as_span(result));
+  }
+  return result;
+}
+
+void Hessian::add_loading_slopes(std::span<const double> curvature,
+                                 std::span<double> gradient) const {
+  for (const RowProduct& product : problem_.structure.products) {
+    const auto [a, b] = std::pair(product.a.loading, product.b.loading);
+    if (a < 0 && b < 0) continue;
+    const double trace =
+        product.copies() / 2 *
+        covariances(product).dot(as_const_vector(curvature.subspan(product.at, product.count)));
+    if (a >= 0) gradient[a] += trace * (b < 0 ? 1 : parameters_[b]);
+    if (b >= 0) gradient[b] += trace * (a < 0 ? 1 : parameters_[a]);
+  }
 }
 
 }  // namespace filbert

@@ -16,7 +16,7 @@ class Hessian {
  public:
   Hessian(const Problem& problem, int threads);
 
-  // `curvature` is -W, by row. With the border held, the coefficients are left out of H, and the
+  // `curvature` is -W, packed. With the border held, the coefficients are left out of H, and the
   // Gaussian must then be asked only for Border::kHeld. False if H is not positive definite.
   [[nodiscard]] bool factorize(const LatentPrior& prior, std::span<const double> curvature,
                                Border border = Border::kFree);
@@ -30,8 +30,10 @@ class Hessian {
   }  // of u, on the pattern
   [[nodiscard]] const Matrix& cross_covariance() const { return cross_covariance_; }
   [[nodiscard]] const Matrix& coefficient_covariance() const { return coefficient_covariance_; }
-  // diag(A S A')
+  // The blocks of A S A', packed; or its diagonal, if that is all that `result` has room for.
   void row_variances(std::span<double> result) const;
+  // Adds the slope of tr(S A' curvature A) / 2 in each loading, among all parameters.
+  void add_loading_slopes(std::span<const double> curvature, std::span<double> gradient) const;
 
  private:
   // Blocks of a matrix shaped like H.
@@ -41,12 +43,16 @@ class Hessian {
     Matrix corner;
   };
   void assemble(std::span<const double> weights, Border border, Blocks& result);
+  void assemble_products(std::span<const double> weights, Border border, Blocks& result);
+  [[nodiscard]] Vector covariances(const RowProduct& product) const;
 
   const Problem& problem_;
   int threads_;
   ConditionalGaussian gaussian_;
   Blocks blocks_;
-  Blocks unit_;  // for a quadratic family, A' diag(weights) A: its W is always a multiple of that
+  std::span<const double> parameters_;  // of the last factorisation
+  Blocks
+      unit_;  // for one quadratic predictor, A' diag(weights) A: its W is always a multiple of that
   int counted_row_ = -1;
   Matrix scratch_;
 

@@ -18,7 +18,8 @@ Laplace::Laplace(const Problem& problem, NewtonOptions options, int threads, Pro
       threads_(threads),
       shift_(Vector::Zero(problem.structure.size())),
       row_shifts_(Vector::Zero(problem.structure.rows())),
-      row_variances_(problem.structure.rows()),
+      row_variances_(problem.layout.packed),
+      tilts_(Vector::Zero(problem.structure.rows())),
       values_adjoint_(problem.structure.prior_pattern.entries()) {
   if (!(options.tolerance > 0 && options.tolerance < 1) || options.max_iterations < 1) {
     throw InputError("newton_tol must be between 0 and 1, and newton_max_iter at least 1.");
@@ -34,15 +35,16 @@ void Laplace::treat_coefficients(Treatment treatment) {
 void Laplace::find_shift() {
   finder.hessian.invert(treatment_.in_determinant);
   finder.hessian.row_variances(as_span(row_variances_));
-  if (problem.family().traits().quadratic) return;
-  by_row_ = 0.5 * mode().third.cwiseProduct(row_variances_);
-  problem.structure.transposed_product(as_span(by_row_), as_span(shift_));
+  if (problem.quadratic()) return;
+  finder.contract_third(row_variances_, tilts_);
+  by_row_ = 0.5 * tilts_;
+  finder.prior.row_map().transposed_product(as_span(by_row_), as_span(shift_));
   // With the last, untaken Newton step in it, the shift also takes the mode's error out of
   // gradients.
   shift_ += mode().gradient;
   finder.hessian.gaussian().solve(as_span(shift_), treatment_.in_mode);
   row_shifts_.setZero();
-  problem.structure.add_product(as_span(shift_), as_span(row_shifts_), threads_);
+  finder.prior.row_map().add_product(as_span(shift_), as_span(row_shifts_), threads_);
 }
 
 // For a parameter of Q the slope is -tr((S + r r' + 2 s r') dQ) / 2; for one of mu, (r + s)' Q dmu.
@@ -95,10 +97,9 @@ double Laplace::evaluate(std::span<const double> theta, std::span<double> gradie
 
   if (!gradient.empty()) {
     add_gradient_of_prior_terms(natural);
-    for (int k = 0; k < std::ssize(of_family); ++k) {
-      of_family[k] += finder.likelihood.slope(as_span(mode().eta), prior.family_parameters(), k,
-                                              as_span(row_shifts_), as_span(row_variances_));
-    }
+    finder.likelihood.add_slopes(as_span(mode().eta), prior.family_parameters(),
+                                 as_span(row_shifts_), as_span(row_variances_), of_family);
+    add_gradient_of_loadings(natural);
     problem.hyper.pullback(theta, natural, gradient);
   }
   return std::isfinite(value) && as_vector(gradient).allFinite() ? value : kImpossible;
@@ -112,12 +113,30 @@ double Laplace::log_density(std::span<const double> theta, std::span<double> gra
   return evaluate(theta, gradient, true);
 }
 
-// The slope in the offset is l' + l''' v / 2 + l'' A s.
+// The slope in the offset is l' + t / 2 + l'' A s.
+void Laplace::find_offset_slopes() {
+  by_row_ =
+      mode().first + 0.5 * tilts_ + mode().second.head(tilts_.size()).cwiseProduct(row_shifts_);
+  problem.layout.add_coupled(1, mode().second, row_shifts_, by_row_);
+}
+
 void Laplace::coefficient_gradient(std::span<double> result) {
-  by_row_ = mode().first + 0.5 * mode().third.cwiseProduct(row_variances_) +
-            mode().second.cwiseProduct(row_shifts_);
-  std::ranges::fill(result, 0.0);
-  problem.structure.fixed.add_transposed(0, as_span(by_row_), result);
+  find_offset_slopes();
+  finder.prior.row_map().coefficients_product(as_span(by_row_), result);
+}
+
+// With B the shared term's rows, a loading acts as the offset B x does, turns the shift by B s, and
+// changes H.
+void Laplace::add_gradient_of_loadings(std::span<double> gradient) {
+  if (problem.structure.loaded.empty()) return;
+  find_offset_slopes();
+  const RowMap map = finder.prior.row_map();
+  for (const LoadedRows& shared : problem.structure.loaded) {
+    const auto own = Eigen::seqN(shared.target.first, shared.target.count);
+    gradient[shared.loading] += by_row_(own).dot(map.shared_product(shared, as_span(mode().x))) +
+                                mode().first(own).dot(map.shared_product(shared, as_span(shift_)));
+  }
+  finder.hessian.add_loading_slopes(as_span(mode().second), gradient);
 }
 
 struct LaplaceMarginal::State {

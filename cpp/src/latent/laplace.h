@@ -5,12 +5,12 @@
 
 #include "latent/mode_finder.h"
 
-// With x* the mode, r = x* - mu, S the inverse of H and v = diag(A S A'):
+// With x* the mode, r = x* - mu, S the inverse of H and V the observations' blocks of A S A':
 //
 //     log p(y | theta) ~ l(x*) - r'Q r / 2 + log|Q| / 2 - log|H| / 2
 //
-// The shift s = S A'(l''' v) / 2 carries log|H|'s dependence on x* into the gradient, and x* + s is
-// the posterior mean to first order.
+// With t the slope in eta of tr(V l''), the shift s = S A' t / 2 carries log|H|'s dependence on x*
+// into the gradient, and x* + s is the posterior mean to first order.
 
 namespace filbert {
 
@@ -53,8 +53,9 @@ class Laplace {
   void coefficient_gradient(std::span<double> result);
   [[nodiscard]] const JointPoint& mode() const { return finder.point(); }
   [[nodiscard]] const Vector& shift() const { return shift_; }
-  [[nodiscard]] const Vector& row_shifts() const { return row_shifts_; }  // A s
-  [[nodiscard]] const Vector& row_variances() const { return row_variances_; }
+  [[nodiscard]] const Vector& row_shifts() const { return row_shifts_; }        // A s
+  [[nodiscard]] const Vector& row_variances() const { return row_variances_; }  // V, packed
+  [[nodiscard]] const Vector& tilts() const { return tilts_; }                  // t
 
   const Problem& problem;
   ModeFinder finder;
@@ -63,6 +64,8 @@ class Laplace {
  private:
   double evaluate(std::span<const double> theta, std::span<double> gradient, bool with_prior);
   void find_shift();
+  void find_offset_slopes();
+  void add_gradient_of_loadings(std::span<double> gradient);
   void add_gradient_of_prior_terms(std::span<double> gradient);
 
   int threads_;
@@ -70,6 +73,7 @@ class Laplace {
   Vector shift_;
   Vector row_shifts_;
   Vector row_variances_;
+  Vector tilts_;
   Vector by_row_;
   Vector centred_;
   Vector mean_adjoint_;

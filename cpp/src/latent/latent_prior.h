@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "latent/problem.h"
+#include "latent/row_map.h"
 
 namespace filbert {
 
@@ -26,6 +27,7 @@ class LatentPrior {
   [[nodiscard]] std::span<const double> family_parameters() const {
     return problem_.of_family(parameters());
   }
+  [[nodiscard]] RowMap row_map() const { return {problem_.structure, parameters_}; }
   [[nodiscard]] std::span<const double> values() const { return values_; }  // of Q, for u
   [[nodiscard]] const Vector& mean() const { return mean_; }
 

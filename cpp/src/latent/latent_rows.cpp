@@ -10,21 +10,28 @@
 namespace filbert {
 namespace {
 
-std::size_t pair_count(std::size_t width) { return width * (width + 1) / 2; }
+// Each predictor of a model usually has one width, but a mesh has another in every few rows.
+constexpr std::size_t kMostRuns = 32;
+
+std::size_t slot_count(std::size_t width) { return width * (width + 1) / 2; }
 
 }  // namespace
 
-LatentRows::LatentRows(SparseMatrix map, const SparseMatrix& pattern)
-    : map_(std::move(map)), width_(map_.rows > 0 ? map_.starts[1] : 0) {
+LatentRows::LatentRows(SparseMatrix map, const SparseMatrix& pattern) : map_(std::move(map)) {
   pair_starts_.reserve(map_.rows);
   std::size_t pairs = 0;
   for (int row = 0; row < map_.rows; ++row) {
     const int width = map_.starts[row + 1] - map_.starts[row];
-    if (width != width_) width_ = 0;
+    if (runs_.size() <= kMostRuns && (runs_.empty() || width != runs_.back().width))
+      runs_.push_back({row, width, pairs});
     pair_starts_.push_back(pairs);
-    pairs += pair_count(width);
+    pairs += slot_count(width);
   }
-  if (width_ > 0) pair_starts_ = std::vector<std::size_t>();
+  if (runs_.size() > kMostRuns) {
+    runs_.clear();
+  } else {
+    pair_starts_ = std::vector<std::size_t>();
+  }
   require_memory(static_cast<double>(pairs) * sizeof(int), "The design of the terms");
   slots_.reserve(pairs);
   for (int row = 0; row < map_.rows; ++row) {
@@ -42,18 +49,33 @@ LatentRows::LatentRows(SparseMatrix map, const SparseMatrix& pattern)
 // lets the compiler unroll the loops over a row.
 template <typename Body>
 void LatentRows::for_rows(int first, std::size_t count, const Body& body) const {
-  const auto even = [&](auto width) {
-    const std::size_t start = first;
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::size_t at = (start + i) * width;
-      body(i, width, &map_.indices[at], &map_.values[at], &slots_[(start + i) * pair_count(width)]);
-    }
-  };
   if (map_.entries() == 0) return;
-  if (width_ == 1) return even(std::integral_constant<int, 1>());
-  if (width_ == 2) return even(std::integral_constant<int, 2>());
-  if (width_ == 3) return even(std::integral_constant<int, 3>());
-  if (width_ > 0) return even(width_);
+  for (std::size_t k = 0; k < runs_.size(); ++k) {
+    const Run& run = runs_[k];
+    const int from = std::max(run.first, first);
+    const int end = std::min(k + 1 < runs_.size() ? runs_[k + 1].first : map_.rows,
+                             first + static_cast<int>(count));
+    if (from >= end || run.width == 0) continue;
+    const auto even = [&](auto width) {
+      const int* nodes = &map_.indices[map_.starts[from]];
+      const double* values = &map_.values[map_.starts[from]];
+      const int* slots = &slots_[run.first_slot + (from - run.first) * slot_count(width)];
+      const std::size_t before = from - first;
+      for (std::size_t i = 0, rows = end - from; i < rows; ++i)
+        body(before + i, width, nodes + i * width, values + i * width,
+             slots + i * slot_count(width));
+    };
+    if (run.width == 1) {
+      even(std::integral_constant<int, 1>());
+    } else if (run.width == 2) {
+      even(std::integral_constant<int, 2>());
+    } else if (run.width == 3) {
+      even(std::integral_constant<int, 3>());
+    } else {
+      even(run.width);
+    }
+  }
+  if (!runs_.empty()) return;
   for (std::size_t i = 0; i < count; ++i) {
     const int at = map_.starts[first + i];
     body(i, map_.starts[first + i + 1] - at, map_.indices.data() + at, map_.values.data() + at,

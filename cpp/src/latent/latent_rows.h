@@ -38,8 +38,14 @@ class LatentRows {
   void for_rows(int first, std::size_t count, const Body& body) const;
 
   SparseMatrix map_;
-  int width_ = 0;                         // the number of entries in every row, or 0 if they differ
-  std::vector<std::size_t> pair_starts_;  // by row; only if width_ is 0
+  // Consecutive rows with the same number of entries.
+  struct Run {
+    int first;
+    int width;
+    std::size_t first_slot;
+  };
+  std::vector<Run> runs_;                 // empty if there are too many
+  std::vector<std::size_t> pair_starts_;  // by row; only then
   std::vector<int> slots_;                // (0,0), (1,0), (1,1), (2,0), ... for each row
 };
 

@@ -7,33 +7,53 @@
 
 namespace filbert {
 
-// The family over all rows, with their weights. `parameters` are the family's own. One for each
-// worker.
+// The log likelihood's derivatives in the predictors. An empty span is not wanted.
+struct RowDerivatives {
+  // NOLINTBEGIN(readability-redundant-member-init): each is optional
+  std::span<double> first = {};
+  std::span<double> second = {};  // packed
+  std::span<double> third = {};   // in each row's own predictor
+  // NOLINTEND(readability-redundant-member-init)
+};
+
+// Every factor's kernel over its observations, with their weights. `parameters` are the families'
+// own. One for each worker.
 class Likelihood {
  public:
-  Likelihood(const Problem& problem, int threads);
+  static constexpr int kAllFactors = -1;
 
-  // The sum of the kernels. `out` takes the derivatives that are wanted, by row.
+  // With one factor, it leaves the rows of the others as it finds them.
+  Likelihood(const Problem& problem, int threads, int factor = kAllFactors);
+
+  // The sum of the kernels.
   double kernel(std::span<const double> eta, std::span<const double> parameters,
-                const Derivatives& out = {});
+                const RowDerivatives& out = {});
   // The rest of the log likelihood. Adds to `gradient`, unless it is empty.
   double constant(std::span<const double> parameters, std::span<double> gradient = {});
-  // Minus Family::positive_weight: a stand-in for l''.
+  // A packed stand-in for l'' that is never convex.
   void negative_curvature(std::span<const double> eta, std::span<const double> parameters,
-                          std::span<double> out) const;
+                          std::span<double> out);
 
-  // The derivative in one parameter of sum(l + moves * l' + variances * l'' / 2).
-  double slope(std::span<const double> eta, std::span<const double> parameters, int which,
-               std::span<const double> moves, std::span<const double> variances);
+  // As in Kernel, for all rows.
+  void contract_third(std::span<const double> eta, std::span<const double> parameters,
+                      std::span<const double> variances, std::span<double> out,
+                      std::span<double> third);
+  // Adds the derivatives in the parameters of sum(l + moves' l' + tr(variances l'') / 2).
+  void add_slopes(std::span<const double> eta, std::span<const double> parameters,
+                  std::span<const double> moves, std::span<const double> variances,
+                  std::span<double> gradient);
 
  private:
+  struct Block;
+  template <typename Body>
+  double sum_blocks(int factor, const Body& body);
   template <typename Body>
   double sum_blocks(const Body& body);
-  [[nodiscard]] Observations rows(int first, int count) const;
-  void weigh(int first, std::span<double> values, double sign = 1) const;
 
   const Problem& problem_;
   int threads_;
+  int first_factor_;
+  int end_factor_;
   std::vector<double> chunk_sums_;
 };
 

@@ -18,7 +18,8 @@ namespace {
 // Which columns of a design are combinations of earlier ones, be they full or sparse.
 class Dependence {
  public:
-  explicit Dependence(const SparseMatrix& design) : rows_(design) {
+  Dependence(const SparseMatrix& design, std::span<const int> boundaries)
+      : rows_(design, boundaries) {
     constexpr double kLeastNewShare = 1e-9;  // of a column's square; sparse columns leave less
     const std::vector<double> ones(design.rows, 1);
     Matrix gram = Matrix::Zero(design.columns, design.columns);
@@ -62,7 +63,8 @@ std::string note_on_lost_lines(const std::string& term, const std::vector<std::s
 
 }  // namespace
 
-KeptLines::KeptLines(const ModelSpec& spec) : coefficients(spec.terms.size()) {
+KeptLines::KeptLines(const ModelSpec& spec, std::span<const int> boundaries)
+    : coefficients(spec.terms.size()) {
   const int rows = spec.fixed.rows;
   const int first = spec.fixed.columns;
   std::vector<SparseMatrix> own_lines;
@@ -75,7 +77,7 @@ KeptLines::KeptLines(const ModelSpec& spec) : coefficients(spec.terms.size()) {
   }
   const SparseMatrix all = side_by_side({own_columns.begin(), own_columns.end()}, rows);
   std::optional<Dependence> dependence;
-  if (all.columns > 0) dependence.emplace(side_by_side({spec.fixed, all}, rows));
+  if (all.columns > 0) dependence.emplace(side_by_side({spec.fixed, all}, rows), boundaries);
 
   std::vector<int> kept_as;  // for each line so far, its place among the kept ones, or -1
   std::vector<Triplet> selection;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,8 @@ namespace filbert {
 // The lines of the terms that become coefficients. A line that X and earlier lines already span
 // does not, since the data could not tell it from those.
 struct KeptLines {
-  explicit KeptLines(const ModelSpec& spec);
+  // `boundaries` are as for FixedRows.
+  KeptLines(const ModelSpec& spec, std::span<const int> boundaries);
 
   std::vector<std::string> names;              // of the kept ones, whose coefficients follow X's
   SparseMatrix columns;                        // rows of data by the kept ones

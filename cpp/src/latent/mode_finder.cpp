@@ -41,8 +41,9 @@ ModeFinder::ModeFinder(const Problem& problem, NewtonOptions options, int thread
       start_(Vector::Zero(problem.structure.size())) {
   hessian.gaussian().watch(progress);
   for (JointPoint* point : {&point_, &trial_}) {
-    for (Vector* by_row : {&point->eta, &point->first, &point->second, &point->third})
+    for (Vector* by_row : {&point->eta, &point->first, &point->third})
       by_row->setZero(problem.structure.rows());
+    point->second.setZero(problem.layout.packed);
     point->rows_gradient.resize(start_.size());
   }
 }
@@ -55,14 +56,24 @@ void ModeFinder::start_from(const Vector& x) {
 void ModeFinder::hold_coefficients(const Vector& working) { start_.tail(working.size()) = working; }
 
 bool ModeFinder::evaluate(JointPoint& point) {
-  const Design::Structure& structure = problem_.structure;
-  point.eta = as_const_vector(structure.offset);
-  structure.add_product(as_span(point.x), as_span(point.eta), threads_);
-  point.rows_value =
-      likelihood.kernel(as_span(point.eta), prior.family_parameters(),
-                        {{}, as_span(point.first), as_span(point.second), as_span(point.third)});
-  structure.transposed_product(as_span(point.first), as_span(point.rows_gradient));
+  point.eta = as_const_vector(problem_.structure.offset);
+  prior.row_map().add_product(as_span(point.x), as_span(point.eta), threads_);
+  // One predictor's third derivative costs little beside the others, and saves a pass at the mode.
+  const auto third = problem_.layout.coupled() ? std::span<double>() : as_span(point.third);
+  point.rows_value = likelihood.kernel(as_span(point.eta), prior.family_parameters(),
+                                       {as_span(point.first), as_span(point.second), third});
+  prior.row_map().transposed_product(as_span(point.first), as_span(point.rows_gradient));
   return add_prior(point);
+}
+
+void ModeFinder::contract_third(const Vector& variances, Vector& result) {
+  if (!problem_.layout.coupled()) {
+    result = point_.third.cwiseProduct(variances);
+    return;
+  }
+  result.resize(point_.third.size());
+  likelihood.contract_third(as_span(point_.eta), prior.family_parameters(), as_span(variances),
+                            as_span(result), as_span(point_.third));
 }
 
 bool ModeFinder::add_prior(JointPoint& point) {
@@ -82,7 +93,7 @@ bool ModeFinder::evaluate_start() {
 
 bool ModeFinder::refactorize(Border factored) {
   has_factor_ = true_curvature_ = hessian.factorize(prior, as_span(point_.second), factored);
-  if (!has_factor_ && !problem_.family().traits().concave) {
+  if (!has_factor_ && !problem_.concave()) {
     likelihood.negative_curvature(as_span(point_.eta), prior.family_parameters(),
                                   as_span(trial_.second));
     has_factor_ = hessian.factorize(prior, as_span(trial_.second), factored);
@@ -94,30 +105,29 @@ bool ModeFinder::refactorize(Border factored) {
 // own.
 bool ModeFinder::cold_start(Border moving, Border factored) {
   const Design::Structure& structure = problem_.structure;
-  const Observed& observed = problem_.observed;
   const int coefficients = structure.fixed.size();
   point_.x.setZero(structure.size());
   point_.x.tail(coefficients) =
       (moving == Border::kHeld ? start_ : prior.mean()).tail(coefficients);
   has_factor_ = false;
-  const bool plain_is_finite = evaluate(point_);
-  if (problem_.family().traits().quadratic) return plain_is_finite;
-
-  Vector& target = trial_.eta;
-  const bool given = start_rows_.size() > 0;
-  for (int row = 0; row < structure.rows(); ++row) {
-    target[row] = given ? start_rows_[row]
-                        : problem_.family().start(observed.values[row], observed.trials[row]);
+  bool plain_is_finite = evaluate(point_);
+  if (problem_.quadratic()) return plain_is_finite;
+  if (!plain_is_finite && moving == Border::kFree) {
+    point_.x.tail(coefficients) = problem_.coefficients.level;
+    plain_is_finite = evaluate(point_);
   }
+
+  const bool given = start_rows_.size() > 0;
+  const Vector& target = trial_.eta = given ? start_rows_ : problem_.observed.starts();
   likelihood.kernel(as_span(target), prior.family_parameters(),
-                    {{}, as_span(trial_.first), as_span(trial_.second), {}});
-  if (!problem_.family().traits().concave)
+                    {as_span(trial_.first), as_span(trial_.second)});
+  if (!problem_.concave())
     likelihood.negative_curvature(as_span(target), prior.family_parameters(),
                                   as_span(trial_.second));
   if (!hessian.factorize(prior, as_span(trial_.second), factored)) return plain_is_finite;
-  trial_.first -= trial_.second.cwiseProduct(target - point_.eta);
+  trial_.first -= problem_.layout.times(trial_.second, target - point_.eta);
   trial_.x.resize(structure.size());
-  structure.transposed_product(as_span(trial_.first), as_span(trial_.x));
+  prior.row_map().transposed_product(as_span(trial_.first), as_span(trial_.x));
   trial_.x -= pull_;
   hessian.gaussian().solve(as_span(trial_.x), moving);
   trial_.x += point_.x;
@@ -149,7 +159,7 @@ bool ModeFinder::new_factor_pays(double decrement, double previous) const {
 }
 
 bool ModeFinder::iterate(Border moving, Border factored) {
-  const bool quadratic = problem_.family().traits().quadratic;
+  const bool quadratic = problem_.quadratic();
   const double goal = options_.tolerance * options_.tolerance;
   double previous = std::numeric_limits<double>::infinity();
   double previous_fresh = previous;

@@ -21,8 +21,8 @@ struct JointPoint {
   Vector x;
   Vector eta;
   Vector first;   // l', by row
-  Vector second;  // l''
-  Vector third;   // l'''
+  Vector second;  // l'', packed
+  Vector third;   // l''' in each row's own predictor; where some are coupled, after contract_third
   Vector gradient;
   double value = 0;
   // The likelihood's part of those two.
@@ -50,6 +50,8 @@ class ModeFinder {
   void loosen(double tolerance) { options_.tolerance = std::max(tolerance, given_tolerance_); }
   void hold_coefficients(const Vector& working);
   void forget_factor() { has_factor_ = false; }
+  // At the mode: result is the slope in each row of tr(V l''), for the packed V.
+  void contract_third(const Vector& variances, Vector& result);
   [[nodiscard]] const JointPoint& point() const { return point_; }
 
   LatentPrior prior;

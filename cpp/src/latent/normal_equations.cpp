@@ -15,6 +15,11 @@ bool NormalEquations::factorize(const Vector& weights) {
     fixed.add_gram(row, as_span(weights).subspan(row, count), structure_.latent, no_cross, gram,
                    scratch_);
   });
+  for (const auto& [first, second, count, at] : structure_.row_layout.couplings) {
+    if (at >= weights.size()) break;
+    fixed.add_gram(first, second, as_span(weights).subspan(at, count), structure_.latent, no_cross,
+                   gram, scratch_);
+  }
   gram.diagonal().array() += kRidge * (1 + gram.diagonal().maxCoeff());
   return factor_.factorize(gram);
 }

@@ -9,7 +9,7 @@ class NormalEquations {
  public:
   explicit NormalEquations(const Design::Structure& structure) : structure_(structure) {}
 
-  // Directions that these weights do not reach get a ridge at the level of rounding.
+  // W is packed. Directions that these weights do not reach get a ridge at the level of rounding.
   [[nodiscard]] bool factorize(const Vector& weights);
   // (X' W X)^-1 X' by_row
   [[nodiscard]] Vector solve(const Vector& by_row) const;

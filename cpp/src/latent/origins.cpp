@@ -19,7 +19,7 @@ void for_covariates(const ModelTerm& term, std::span<const double> weights, cons
   const SparseMatrix& design = term.design;
   Vector values(term.term->layout().components);
   for (int row = 0; row < design.rows; ++row) {
-    if (weights[row] == 0) continue;
+    if (weights[row] == 0 || design.starts[row] == design.starts[row + 1]) continue;
     values.setZero();
     for (int at = design.starts[row]; at < design.starts[row + 1]; ++at) {
       values[design.indices[at] % values.size()] += design.values[at];

@@ -29,30 +29,38 @@ constexpr double kShortReach = 0.5;
 constexpr int kPowerIterations = 3;
 constexpr int kMostDoublings = 40;
 
+// Moves the separable predictors of one factor. The others stay at their levels, as the
+// hyperparameters stay at their initial values.
 class PlainAscent {
  public:
-  explicit PlainAscent(const Problem& problem)
+  PlainAscent(const Problem& problem, int factor)
       : problem_(problem),
-        weights_(as_const_vector(problem.observed.weights)),
-        likelihood_(problem, 1),
+        rows_(problem.layout.factors[factor]),
+        total_weight_(problem.observed.factors[factor].total_weight),
+        weights_(problem.observed.weights_of_rows(rows_, rows_.traits().separable)),
+        likelihood_(problem, 1, factor),
         equations_(problem.structure),
         all_(problem.hyper.all().size()),
         // Any constant level will do as a start.
-        start_(as_const_vector(problem.structure.offset).array() + problem.observed.level),
+        start_(problem.observed.level_rows()),
         eta_(start_),
-        first_(eta_.size()),
-        second_(eta_.size()) {
+        first_(Vector::Zero(eta_.size())),
+        second_(Vector::Zero(moves_all() ? problem.layout.packed : eta_.size())) {
     problem.hyper.constrain(problem.hyper.initial(), all_);
     value_ = expand(eta_);
   }
 
   // Newton's method. Where no maximum exists, it returns the direction of its steps.
   std::optional<Vector> run() {
-    const double least_gain = kVanishingGain + kVanishingGainOfRow * problem_.observed.total_weight;
+    const double least_gain = kVanishingGain + kVanishingGainOfRow * total_weight_;
     double last_longest = std::numeric_limits<double>::infinity();
     for (int count = 0; count < kMostPlainSteps; ++count) {
-      if (!problem_.family().traits().concave)
+      if (!rows_.traits().concave)
         likelihood_.negative_curvature(as_span(eta_), parameters(), as_span(second_));
+      if (!moves_all()) {
+        first_ = (weights_.array() > 0).select(first_, 0);
+        second_ = (weights_.array() > 0).select(second_, 0);
+      }
       factorised_ = equations_.factorize(-second_);
       if (!factorised_) break;
       Vector step = equations_.solve(first_);
@@ -86,7 +94,7 @@ class PlainAscent {
       move = equations_.rows_of(equations_.solve(weights_.cwiseProduct(move)));
       move /= std::sqrt(mean_product(move, move));
     }
-    double length = std::sqrt(2 * kFallAtReach / -move.cwiseAbs2().dot(second_));
+    double length = std::sqrt(2 * kFallAtReach / -move.dot(problem_.layout.times(second_, move)));
     if (!std::isfinite(length)) return 0;
     for (int count = 0; count < kMostDoublings && length > kShortReach; ++count, length *= 2) {
       if (std::min(fall(2 * length * move), fall(-2 * length * move)) > kFallAtReach) break;
@@ -95,17 +103,20 @@ class PlainAscent {
   }
 
  private:
+  [[nodiscard]] bool moves_all() const {
+    return rows_.traits().separable == rows_.traits().predictors;
+  }
+
   [[nodiscard]] std::span<const double> parameters() const {
     return problem_.of_family(std::span(all_));
   }
 
   [[nodiscard]] double mean_product(const Vector& a, const Vector& b) const {
-    return weights_.dot(a.cwiseProduct(b)) / problem_.observed.total_weight;
+    return weights_.dot(a.cwiseProduct(b)) / total_weight_;
   }
 
   double expand(const Vector& eta) {
-    return likelihood_.kernel(as_span(eta), parameters(),
-                              {{}, as_span(first_), as_span(second_), {}});
+    return likelihood_.kernel(as_span(eta), parameters(), {as_span(first_), as_span(second_)});
   }
 
   double fall(const Vector& move) {
@@ -127,7 +138,9 @@ class PlainAscent {
   }
 
   const Problem& problem_;
-  Eigen::Map<const Vector> weights_;
+  const FactorRows& rows_;
+  double total_weight_;
+  Vector weights_;  // of the rows that move
   Likelihood likelihood_;
   NormalEquations equations_;
   std::vector<double> all_;
@@ -141,19 +154,21 @@ class PlainAscent {
 
 }  // namespace
 
-PlainRegression::PlainRegression(const Problem& problem) {
-  const FamilyTraits& traits = problem.family().traits();
-  if (problem.structure.fixed.size() == 0) return;
-  if (traits.separable) {
-    PlainAscent ascent(problem);
-    separating = ascent.run();
-    distance = ascent.distance(separating);
-    if (!separating) reach = ascent.reach();
-  } else if (!traits.concave && traits.link == FamilyTraits::Link::kIdentity) {
-    const Vector level = as_const_vector(problem.structure.offset).array() + problem.observed.level;
-    for (const Vector& move : trimmed_regressions(problem, level, 1)) {
-      distance = std::sqrt(move.cwiseAbs2().dot(as_const_vector(problem.observed.weights)) /
-                           problem.observed.total_weight);
+PlainRegression::PlainRegression(const Problem& problem) : extents(problem.layout.factors.size()) {
+  for (int k = 0; k < std::ssize(extents) && problem.structure.fixed.size() > 0; ++k) {
+    const FactorRows& factor = problem.layout.factors[k];
+    Extent& extent = extents[k];
+    if (factor.traits().separable > 0) {
+      PlainAscent ascent(problem, k);
+      const std::optional<Vector> direction = ascent.run();
+      extent = {ascent.distance(direction), direction ? 0 : ascent.reach()};
+      if (direction && !separating) separating = direction;
+    } else if (factor.traits().robust && factor.traits().has_units) {
+      const Vector weights = problem.observed.weights_of_rows(factor, 1);
+      for (const Vector& move : trimmed_regressions(problem, k, problem.observed.level_rows(), 1)) {
+        extent.distance =
+            std::sqrt(move.cwiseAbs2().dot(weights) / problem.observed.factors[k].total_weight);
+      }
     }
   }
 }

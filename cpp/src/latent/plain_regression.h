@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "filbert/model.h"
 #include "support/dense.h"
@@ -14,12 +15,16 @@ struct PlainRegression {
   // It reads the problem's structure, observations and hyperparameters.
   explicit PlainRegression(const Model::Problem& problem);
 
+  struct Extent {
+    // From the response's level to the maximum, leaving out any separating direction.
+    double distance = 0;
+    // From the maximum to the farthest point at which the log likelihood has fallen by 2.
+    double reach = 0;
+  };
+
   // A direction of the working coefficients in which the likelihood rises for ever.
   std::optional<Vector> separating;
-  // From the response's level to the maximum, leaving out any separating direction.
-  double distance = 0;
-  // From the maximum to the farthest point at which the log likelihood has fallen by 2.
-  double reach = 0;
+  std::vector<Extent> extents;  // for each factor of the likelihood
 };
 
 }  // namespace filbert

@@ -5,6 +5,7 @@
 
 #include "filbert/errors.h"
 #include "latent/bar_basis.h"
+#include "latent/stacking.h"
 #include "support/text.h"
 
 namespace filbert {
@@ -36,36 +37,74 @@ Hyperparameters in_data_units(const Design::Structure& structure, const Observed
     sizes.push_back(covariate_sizes(structure.spec.terms[term], basis, observed.weights));
   }
   std::vector<Parameter> parameters = structure.parameters;
-  for (int k = 0; k < std::ssize(parameters); ++k) {
-    Parameter& parameter = parameters[k];
-    const int term = structure.term_of(k);
-    if (parameter.unit == Parameter::Unit::kAbsolute) continue;
-    double unit = observed.scale;
-    if (parameter.unit == Parameter::Unit::kEffect && term < structure.term_count())
-      unit /= sizes[term][parameter.component];
+  const auto change_unit = [](Parameter& parameter, double unit) {
     parameter.initial *= unit;
     parameter.usual *= unit;
+    parameter.stride *= unit;
     parameter.prior = rescaled(parameter.prior, unit);
+  };
+  const auto unit_of = [&](int term, int component) {
+    return observed.scales[structure.segment_of_term(term)] / sizes[term][component];
+  };
+  for (int k = 0; k < structure.offsets.back().parameters; ++k) {
+    Parameter& parameter = parameters[k];
+    const int term = structure.term_of(k);
+    if (parameter.unit == Parameter::Unit::kEffect)
+      change_unit(parameter, unit_of(term, parameter.component));
+    if (parameter.unit == Parameter::Unit::kResponse)
+      change_unit(parameter, observed.scales[structure.segment_of_term(term)]);
+  }
+  const auto of_families = std::span(parameters).subspan(structure.offsets.back().parameters);
+  for (const FactorRows& factor : structure.row_layout.factors) {
+    for (Parameter& parameter : factor.parameters(of_families)) {
+      if (parameter.unit != Parameter::Unit::kAbsolute)
+        change_unit(parameter, observed.scales[factor.first_segment]);
+    }
+  }
+  for (std::size_t k = 0; k < structure.loaded.size(); ++k) {
+    const SharedTerm& shared = structure.spec.shared[k];
+    const LoadedRows& rows = structure.loaded[k];
+    const double size = covariate_sizes(
+        {{}, structure.spec.terms[shared.term].term, shared.design}, {},
+        std::span(observed.weights).subspan(rows.target.first, rows.target.count))[0];
+    change_unit(parameters[rows.loading],
+                observed.scales[shared.predictor] / size / unit_of(shared.term, 0));
   }
   return {std::move(parameters), structure.parameter_priors, std::move(rebasing)};
 }
 
-Response with_whole_counts(Response response, const Family& family) {
-  if (family.traits().discrete) round_counts(response.values);
+Response with_whole_counts(Response response, const Design& design) {
+  const int size = design.structure().row_layout.responses;
+  if (std::ssize(response.values) != size)
+    throw InputError(text("The response must have a value for each of the ", size, " rows."));
+  for (std::size_t first = 0; const ModelPart& part : design.spec().parts) {
+    if (part.family->traits().discrete)
+      round_counts(std::span(response.values).subspan(first, part.rows));
+    first += part.rows;
+  }
   round_counts(response.trials);
   return response;
+}
+
+Design for_response(const Design& design, const Response& response) {
+  if (cut_columns(design.spec()).empty()) return design;
+  ModelSpec spec = with_cuts(design.spec(), response);
+  spec.ordering = design.structure().same_ordering();
+  return Design(std::move(spec));
 }
 
 }  // namespace
 
 Model::Problem::Problem(Design given_design, Response given_response)
     : design(std::move(given_design)),
-      structure(design.structure()),
-      response(with_whole_counts(std::move(given_response), *structure.spec.family)),
+      response(with_whole_counts(std::move(given_response), design)),
+      fitted(for_response(design, response)),
+      structure(fitted.structure()),
+      layout(structure.row_layout),
       observed(structure, response),
       hyper(in_data_units(structure, observed)),
       plain(*this),
-      coefficients(structure, observed, plain) {}
+      coefficients(*this) {}
 
 Model::Model(Design design, Response response)
     : problem_(std::make_shared<const Problem>(std::move(design), std::move(response))) {}

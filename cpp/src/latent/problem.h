@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "filbert/model.h"
 #include "latent/coefficient_prior.h"
 #include "latent/observed.h"
@@ -13,16 +15,25 @@ namespace filbert {
 struct Model::Problem {
   Problem(Design given_design, Response given_response);
 
-  [[nodiscard]] const Family& family() const { return *structure.spec.family; }
-  // The family's own, among the values of all parameters.
+  [[nodiscard]] bool quadratic() const { return layout.quadratic; }
+  [[nodiscard]] bool concave() const { return layout.concave; }
+  // The predictor that a working coefficient belongs to. The line of a term that only its sharers'
+  // rows reach counts as the last one's.
+  [[nodiscard]] int segment_of_coefficient(int working) const {
+    return std::min(structure.fixed.segment_of(working),
+                    static_cast<int>(layout.segments.size()) - 1);
+  }
+  // The families' own, and then the loadings, among the values of all parameters.
   template <typename T>
   [[nodiscard]] std::span<T> of_family(std::span<T> all) const {
     return all.subspan(structure.offsets.back().parameters);
   }
 
-  Design design;
-  const Design::Structure& structure;
+  Design design;  // as it was given
   Response response;
+  Design fitted;                       // the same, unless X depends on the response
+  const Design::Structure& structure;  // of that
+  const RowLayout& layout;
   Observed observed;
   Hyperparameters hyper;
   PlainRegression plain;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -10,7 +11,8 @@
 #include "latent/bar_basis.h"
 #include "latent/lines.h"
 #include "latent/priors/hyperparameters.h"
-#include "latent/row_chunks.h"
+#include "latent/stacking.h"
+#include "sparse/analysis.h"
 #include "sparse/blocks.h"
 #include "sparse/operations.h"
 #include "support/text.h"
@@ -19,6 +21,8 @@ namespace filbert {
 namespace {
 
 constexpr const char* kAllCoefficients = "coefficients";
+// The sd of a loading's default prior, where 1 moves both predictors alike in their own units.
+constexpr double kLoadingWidth = 2;
 
 // The columns of `matrix` in `kept`, which is increasing.
 SparseMatrix keep_columns(const SparseMatrix& matrix, const std::vector<int>& kept) {
@@ -31,9 +35,11 @@ SparseMatrix keep_columns(const SparseMatrix& matrix, const std::vector<int>& ke
 
 }  // namespace
 
-Design::Structure::Structure(ModelSpec given) : spec(std::move(given)) {
-  check_spec(spec);
+Design::Structure::Structure(ModelSpec given)
+    : spec(with_parts(std::move(given))), row_layout(spec) {
   declare_parameters();
+  declare_loadings();
+  for (const Parameter& parameter : parameters) parameter_names.push_back(parameter.name);
   build_coefficients();
   sort_priors();
   build_latent();
@@ -52,29 +58,82 @@ void Design::Structure::declare_parameters() {
     offsets.push_back({last.latent + own.size(), last.values + own.pattern.entries(),
                        last.effects + own.effects.rows, static_cast<int>(parameters.size())});
   }
-  const auto& of_family = spec.family->traits().parameters;
-  parameters.insert(parameters.end(), of_family.begin(), of_family.end());
-  for (const Parameter& parameter : parameters) parameter_names.push_back(parameter.name);
+  parameters.insert(parameters.end(), row_layout.parameters.begin(), row_layout.parameters.end());
 }
 
-const Prior* Design::Structure::joint_prior() const {
-  const auto found = spec.priors.find(kAllCoefficients);
-  const bool joint = found != spec.priors.end() && found->second.kind == Prior::Kind::kJointNormal;
-  return joint ? &found->second : nullptr;
+void Design::Structure::declare_loadings() {
+  for (int first = rows(); const SharedTerm& shared : spec.shared) {
+    loaded.push_back(
+        {first, row_layout.segments[shared.predictor], static_cast<int>(parameters.size())});
+    parameters.push_back({.name = shared.name + ".loading",
+                          .lower = -std::numeric_limits<double>::infinity(),
+                          .prior = Prior::normal(0, kLoadingWidth)});
+    first += shared.design.rows;
+  }
+  products = row_products(row_layout, loaded);
 }
 
-const Prior* Design::Structure::coefficient_prior(int coefficient) const {
-  auto found = spec.priors.find(coefficient_names[coefficient]);
-  if (found == spec.priors.end() && joint_prior() == nullptr)
-    found = spec.priors.find(kAllCoefficients);
+std::vector<int> Design::Structure::design_boundaries() const {
+  std::vector<int> boundaries = row_layout.boundaries();
+  for (const LoadedRows& shared : loaded) boundaries.push_back(shared.first + shared.target.count);
+  return boundaries;
+}
+
+int Design::Structure::segment_of_term(int term) const {
+  int segment = 0;
+  for (const ModelPart& part : spec.parts) {
+    for (const ModelPredictor& predictor : part.predictors) {
+      if (std::ranges::count(predictor.terms, term) > 0) return segment;
+      ++segment;
+    }
+  }
+  return 0;
+}
+
+Ordering Design::Structure::same_ordering() const {
+  const std::vector<int>& slots = gaussian->symbolic.analysis().slot_of;
+  std::vector<int> order(slots.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int node) { return slots[node]; });
+  return [order = std::move(order)](const SparseMatrix&) { return order; };
+}
+
+// The whole model's "coefficients" overrides that of the part which the name starts with.
+const Prior* Design::Structure::prior_of_all(const std::string& name) const {
+  auto found = spec.priors.find(kAllCoefficients);
+  for (const ModelPart& part : spec.parts) {
+    if (found == spec.priors.end() && name.starts_with(part.name + "."))
+      found = spec.priors.find(prefixed(part.name, kAllCoefficients));
+  }
   return found == spec.priors.end() ? nullptr : &found->second;
 }
 
+const Prior* Design::Structure::joint_prior(int part) const {
+  const Prior* prior = prior_of_all(spec.parts[part].name + ".");
+  return prior != nullptr && prior->kind == Prior::Kind::kJointNormal ? prior : nullptr;
+}
+
+const Prior* Design::Structure::coefficient_prior(int coefficient) const {
+  const std::string& name = coefficient_names[coefficient];
+  if (const auto own = spec.priors.find(name); own != spec.priors.end()) return &own->second;
+  const Prior* prior = prior_of_all(name);
+  return prior != nullptr && prior->kind == Prior::Kind::kJointNormal ? nullptr : prior;
+}
+
 void Design::Structure::build_coefficients() {
-  KeptLines kept(spec);
-  const SparseMatrix widened =
-      kept.names.empty() ? SparseMatrix{} : side_by_side({spec.fixed, kept.columns}, rows());
-  const SparseMatrix* design = kept.names.empty() ? &spec.fixed : &widened;
+  KeptLines kept(spec, row_layout.boundaries());
+  const SparseMatrix* design = &spec.fixed;
+  SparseMatrix widened;
+  if (!kept.names.empty() || !loaded.empty()) {
+    widened = side_by_side({spec.fixed, kept.columns}, rows());
+    design = &widened;
+  }
+  for (const SharedTerm& shared : spec.shared) {
+    const SparseMatrix of_term = block_of(kept.effects, shared.design.columns, widened.columns,
+                                          offsets[shared.term].effects);
+    const SparseMatrix own = product(shared.design, of_term);
+    widened = one_under_another({widened, own});
+  }
   coefficient_names = spec.coefficient_names;
   coefficient_names.insert(coefficient_names.end(), kept.names.begin(), kept.names.end());
   line_coefficients = std::move(kept.coefficients);
@@ -100,10 +159,14 @@ void Design::Structure::build_coefficients() {
     if (spec.exposure[row] > 0) offset[row] += std::log(spec.exposure[row]);
   }
   if (std::ssize(estimated) == design->columns) {
-    fixed = FixedRows(*design);
+    fixed = FixedRows(*design, design_boundaries());
   } else {
-    filbert::add_product(*design, as_span(fixed_values), offset);
-    fixed = FixedRows(keep_columns(*design, estimated));
+    offset.resize(design->rows);
+    add_product(*design, as_span(fixed_values), offset);
+    if (std::any_of(offset.begin() + rows(), offset.end(), [](double part) { return part != 0; }))
+      throw InputError("The slope of a shared term can be fixed only at 0.");
+    offset.resize(rows());
+    fixed = FixedRows(keep_columns(*design, estimated), design_boundaries());
   }
   to_coefficients.setZero(design->columns, fixed.size());
   for (int j = 0; j < fixed.size(); ++j)
@@ -123,16 +186,22 @@ void Design::Structure::sort_priors() {
   for (const std::string& name : coefficient_names) claim(name, "a coefficient");
   for (int k = 0; k < std::ssize(parameters); ++k) {
     const int term = term_of(k);
-    claim(parameter_names[k], term == term_count()
-                                  ? text("the ", spec.family->traits().name, " family")
-                                  : text("the term '", spec.terms[term].name, "'"));
+    const std::string family =
+        spec.family ? text("the ", spec.family->traits().name, " family") : "a part's family";
+    claim(parameter_names[k],
+          term == term_count() ? family : text("the term '", spec.terms[term].name, "'"));
   }
 
   std::vector<std::string> keys = Hyperparameters::prior_keys(parameters);
+  const auto covers_coefficients = [&](const std::string& key) {
+    return key == kAllCoefficients || std::ranges::any_of(spec.parts, [&](const ModelPart& part) {
+             return key == prefixed(part.name, kAllCoefficients);
+           });
+  };
   for (const auto& [key, prior] : spec.priors) {
     if (std::ranges::find(keys, key) != keys.end()) {
       parameter_priors.emplace(key, prior);
-    } else if (key != kAllCoefficients &&
+    } else if (!covers_coefficients(key) &&
                std::ranges::find(coefficient_names, key) == coefficient_names.end()) {
       keys.emplace_back(kAllCoefficients);
       keys.insert(keys.end(), coefficient_names.begin(), coefficient_names.end());
@@ -161,9 +230,15 @@ void Design::Structure::build_latent() {
   }
   SparseMatrix design = side_by_side({designs.begin(), designs.end()}, rows());
   designs.clear();
+  for (const SharedTerm& shared : spec.shared) {
+    const SparseMatrix own = embedded(product(shared.design, maps[shared.term]), shared.design.rows,
+                                      latent_size(), 0, offsets[shared.term].latent);
+    design = one_under_another({design, own});
+  }
+  const SparseMatrix joined = joined_rows(design, products);
   SparseMatrix to_effects = block_diagonal({maps.begin(), maps.end()});
   prior_pattern = block_diagonal(patterns);
-  gaussian.emplace(pattern_with_grams(prior_pattern, {design, to_effects}),
+  gaussian.emplace(pattern_with_grams(prior_pattern, {design, joined, to_effects}),
                    block_diagonal({constraints.begin(), constraints.end()}), std::move(pins),
                    spec.ordering);
 
@@ -173,25 +248,9 @@ void Design::Structure::build_latent() {
       prior_slots.push_back(pattern.find(row, prior_pattern.indices[at]));
     }
   }
+  for (RowProduct& own : products) own.locate(design, pattern);
   latent = LatentRows(std::move(design), pattern);
   effects = LatentRows(std::move(to_effects), pattern);
-}
-
-void Design::Structure::add_product(std::span<const double> x, std::span<double> result,
-                                    int threads) const {
-  for_row_chunks(rows(), threads, [&](int first, int count) {
-    fixed.add_product(first, x.subspan(latent_size()), result.subspan(first, count));
-    latent.add_product(first, x, result.subspan(first, count));
-  });
-}
-
-void Design::Structure::transposed_product(std::span<const double> by_row,
-                                           std::span<double> result) const {
-  std::ranges::fill(result, 0.0);
-  for_row_chunks(rows(), 1, [&](int first, int count) {
-    fixed.add_transposed(first, by_row.subspan(first, count), result.subspan(latent_size()));
-    latent.add_transposed(first, by_row.subspan(first, count), result);
-  });
 }
 
 void Design::Structure::report_coefficients(std::span<const double> working,
@@ -209,6 +268,14 @@ Matrix Design::Structure::to_working(const MatrixView& reported) const {
     working.row(index) = (reported.row(estimated[j]) - known) / fixed.transform()(j, index);
   }
   return working;
+}
+
+Vector Design::Structure::joint_vector(std::span<const double> u,
+                                       std::span<const double> coefficients) const {
+  Vector x(size());
+  x.head(latent_size()) = as_const_vector(u);
+  x.tail(fixed.size()) = to_working(as_const_vector(coefficients));
+  return x;
 }
 
 void Design::Structure::report_effects(int first, std::span<const double> u,

@@ -9,11 +9,14 @@
 #include "filbert/model.h"
 #include "latent/fixed_rows.h"
 #include "latent/latent_rows.h"
+#include "latent/row_layout.h"
+#include "latent/row_products.h"
 #include "sparse/conditional_gaussian.h"
 #include "support/dense.h"
 
 // The engine's unknown is x = (u, gamma): every term's latent vector in turn, and then the working
-// coefficients. The linear predictor is eta = offset + A x, with A = [Z, X T].
+// coefficients. The linear predictors are eta = offset + A x, with A = [Z, X T]. Z and X have the
+// rows of the shared terms under their own, and RowMap adds those in.
 
 namespace filbert {
 
@@ -34,29 +37,37 @@ struct Design::Structure {
   [[nodiscard]] int term_count() const { return static_cast<int>(spec.terms.size()); }
   [[nodiscard]] const TermLayout& layout(int term) const { return spec.terms[term].term->layout(); }
 
-  // The term that a parameter belongs to, or term_count() for the family's.
+  // The term that a parameter belongs to, or term_count() for a family's or a loading.
   [[nodiscard]] int term_of(int parameter) const {
     int term = 0;
     while (term < term_count() && parameter >= offsets[term + 1].parameters) ++term;
     return term;
   }
 
-  // result += A x, and result = A' by_row.
-  void add_product(std::span<const double> x, std::span<double> result, int threads) const;
-  void transposed_product(std::span<const double> by_row, std::span<double> result) const;
+  // The predictor that a term belongs to, counted over all parts.
+  [[nodiscard]] int segment_of_term(int term) const;
 
   // The coefficients that users see, from the working ones.
   void report_coefficients(std::span<const double> working, std::span<double> result) const;
   // The inverse of `to_coefficients`, for each column. It ignores the rows of fixed coefficients.
   [[nodiscard]] Matrix to_working(const MatrixView& reported) const;
+  // x, from u and the reported coefficients.
+  [[nodiscard]] Vector joint_vector(std::span<const double> u,
+                                    std::span<const double> coefficients) const;
   // The effects from `first`, counted over all terms, given u and the reported coefficients.
   void report_effects(int first, std::span<const double> u, std::span<const double> coefficients,
                       std::span<double> result) const;
-  // The user's prior for all coefficients together, and for one, if there is one.
-  [[nodiscard]] const Prior* joint_prior() const;
+  // The user's prior for all coefficients of a part together, and for one, if there is one.
+  [[nodiscard]] const Prior* joint_prior(int part) const;
   [[nodiscard]] const Prior* coefficient_prior(int coefficient) const;
 
+  // An order of elimination that is at least as good as this one's, and costs no time.
+  [[nodiscard]] Ordering same_ordering() const;
+
   ModelSpec spec;
+  RowLayout row_layout;
+  std::vector<LoadedRows> loaded;  // for each shared term
+  std::vector<RowProduct> products;
   std::vector<TermOffsets> offsets;  // and one more, of the totals
   std::vector<Parameter> parameters;
   std::vector<std::string> parameter_names;
@@ -80,7 +91,10 @@ struct Design::Structure {
   SparseMatrix lines;  // from the coefficients to all terms' effects
 
  private:
+  [[nodiscard]] const Prior* prior_of_all(const std::string& name) const;
   void declare_parameters();
+  void declare_loadings();
+  [[nodiscard]] std::vector<int> design_boundaries() const;
   void build_coefficients();
   void sort_priors();
   void build_latent();

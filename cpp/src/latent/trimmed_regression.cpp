@@ -27,19 +27,20 @@ struct TrimmedFit {
 
 class Trimmer {
  public:
-  Trimmer(const Problem& problem, const Vector& eta)
-      : weights_(as_const_vector(problem.observed.weights)),
-        size_(problem.structure.fixed.size()),
+  Trimmer(const Problem& problem, const FactorRows& factor, const Vector& eta)
+      : weights_(problem.observed.weights_of_rows(factor, 1)),
         equations_(problem.structure),
-        target_(eta.size()) {
-    const Observed& observed = problem.observed;
+        target_(problem.observed.starts() - eta) {
+    for (int j = 0; j < problem.structure.fixed.size(); ++j)
+      size_ += problem.segment_of_coefficient(j) == factor.first_segment ? 1 : 0;
     for (int row = 0; row < eta.size(); ++row) {
-      target_[row] = problem.family().start(observed.values[row], observed.trials[row]) - eta[row];
       if (weights_[row] > 0) counted_.push_back(row);
     }
   }
 
-  [[nodiscard]] bool has_spare_rows() const { return std::ssize(counted_) > 2 * size_ + 2; }
+  [[nodiscard]] bool has_spare_rows() const {
+    return size_ > 0 && std::ssize(counted_) > 2 * size_ + 2;
+  }
 
   TrimmedFit from_all_rows() { return concentrate(fit(weights_)); }
 
@@ -95,8 +96,8 @@ class Trimmer {
     }
   }
 
-  Eigen::Map<const Vector> weights_;
-  int size_;
+  Vector weights_;
+  int size_ = 0;
   NormalEquations equations_;
   Vector target_;
   std::vector<int> counted_;
@@ -104,9 +105,10 @@ class Trimmer {
 
 }  // namespace
 
-std::vector<Vector> trimmed_regressions(const Problem& problem, const Vector& eta, int most) {
-  Trimmer trimmer(problem, eta);
-  if (problem.structure.fixed.size() == 0 || !trimmer.has_spare_rows()) return {};
+std::vector<Vector> trimmed_regressions(const Problem& problem, int factor, const Vector& eta,
+                                        int most) {
+  Trimmer trimmer(problem, problem.layout.factors[factor], eta);
+  if (!trimmer.has_spare_rows()) return {};
   Random random(kSubsetSeed);
   std::vector<TrimmedFit> fits{trimmer.from_all_rows(), trimmer.from_central_rows(random)};
   for (int count = 0; count < kRandomSubsets; ++count) fits.push_back(trimmer.from_subset(random));

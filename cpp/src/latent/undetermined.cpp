@@ -70,14 +70,15 @@ int Undetermined::needed_by(std::span<const double> weights) const {
   return -1;
 }
 
-int Undetermined::needed_by(const SparseMatrix& design, int row) const {
+int Undetermined::needed_by(const SparseMatrix& design, int row, int first) const {
   for (int k = 0; k < size(); ++k) {
-    // X alone cannot cancel a direction in which a term's line takes part.
-    if (!directions_.col(k).tail(directions_.rows() - design.columns).isZero(0)) continue;
+    // These columns alone cannot cancel a direction in which others, such as a line, take part.
+    const auto own = directions_.col(k).segment(first, design.columns);
+    if ((own.array() != 0).count() != (directions_.col(k).array() != 0).count()) continue;
     double sum = 0;
     double sizes = 1;
     for (int at = design.starts[row]; at < design.starts[row + 1]; ++at) {
-      const double part = design.values[at] * directions_(design.indices[at], k);
+      const double part = design.values[at] * own[design.indices[at]];
       sum += part;
       sizes += std::abs(part);
     }

@@ -25,7 +25,7 @@ class Undetermined {
   // A dropped coefficient without which a combination has no estimate, or -1 if it has one.
   [[nodiscard]] int needed_by(std::span<const double> weights) const;
   // The same for one row of a design X.
-  [[nodiscard]] int needed_by(const SparseMatrix& design, int row) const;
+  [[nodiscard]] int needed_by(const SparseMatrix& design, int row, int first) const;
 
  private:
   Eigen::Map<const Matrix> directions_;

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "filbert/errors.h"
+#include "latent/families/builtin.h"
 #include "latent/laplace.h"
 #include "prediction/pareto.h"
 #include "prediction/quadrature.h"
@@ -14,26 +14,74 @@
 namespace filbert {
 namespace {
 
-// The share of a row's likelihood that is left out.
-double one_copy(const Laplace& laplace, int row) {
-  return 1 / std::max(1.0, laplace.problem.observed.weights[row]);
-}
+// An observation's predictors, along directions in which they are independent both with and without
+// it. A unit along each is one standard deviation with it.
+struct Axes {
+  Matrix directions;  // predictor, axis
+  Vector leverages;
+  std::vector<Cavity> cavities;
+};
 
-double leverage_of(const Laplace& laplace, int row) {
-  return -one_copy(laplace, row) * laplace.mode().second[row] * laplace.row_variances()[row];
-}
-
-// Divides the row's own quadratic out of its normal marginal. The skewness of the other rows stays,
-// as the tilt that it gives to the mean.
-Cavity laplace_cavity(const Laplace& laplace, int row) {
+// Divides the observation's own quadratic out of its normal marginal. The skewness of the others
+// stays, as the tilt that it gives to the mean.
+Axes axes_of(const Laplace& laplace, const Matrix& roots, const FactorRows& factor,
+             int observation) {
   constexpr double kLeastLeft = 1e-12;
-  const JointPoint& mode = laplace.mode();
-  const double share = one_copy(laplace, row);
-  const double variance =
-      std::max(laplace.row_variances()[row], std::numeric_limits<double>::min());
-  const double without = variance / std::max(1 - leverage_of(laplace, row), kLeastLeft);
-  const double tilt = laplace.row_shifts()[row] / variance - share * mode.third[row] * variance / 2;
-  return {mode.eta[row] + without * (tilt - share * mode.first[row]), without, mode.eta[row]};
+  const int size = factor.traits().predictors;
+  const auto rows = Eigen::seqN(factor.first_row + observation, size, factor.count);
+  // The share of its likelihood that is left out.
+  const double share = 1 / std::max(1.0, laplace.problem.observed.weights[rows.first()]);
+  const ConstSymmetric packed = factor.blocks(as_span(laplace.mode().second), observation, 1);
+  const Matrix curvature = Matrix::NullaryExpr(size, size, [&](Eigen::Index i, Eigen::Index j) {
+    return packed(static_cast<int>(i), static_cast<int>(j))[0];
+  });
+  const Matrix root = roots(rows, Eigen::seqN(0, size));
+  const Spectrum spectrum(-share * sandwich(root.transpose(), curvature));
+
+  Vector shift = laplace.row_shifts()(rows);
+  for (int i = 0; i < size; ++i)
+    shift[i] =
+        root(i, i) > 0 ? (shift[i] - root.row(i).head(i).dot(shift.head(i))) / root(i, i) : 0;
+  Axes axes{times(root, spectrum.vectors), spectrum.values, {}};
+  const Vector own_pull = share * (laplace.mode().first(rows) + laplace.tilts()(rows) / 2);
+  for (int k = 0; k < size; ++k) {
+    const double without = 1 / std::max(1 - spectrum.values[k], kLeastLeft);
+    const double pull = spectrum.vectors.col(k).dot(shift) - axes.directions.col(k).dot(own_pull);
+    axes.cavities.push_back({without * pull, without, 0});
+  }
+  return axes;
+}
+
+// Adds one factor's log density of some observations, and raises their leverages to its own. The
+// integral over several predictors is taken as the product of those along their axes.
+void add_left_out(const Laplace& laplace, const Matrix& roots, int index, std::span<const int> rows,
+                  std::span<double> log_densities, std::span<double> leverages) {
+  const FactorRows& factor = laplace.problem.layout.factors[index];
+  const auto parameters = laplace.finder.prior.family_parameters();
+  Slices slices(laplace.problem, index, rows);
+  slices.start_at(as_span(laplace.mode().eta));
+  RowBlock kernels, constants;
+  const auto values = head(kernels, rows.size());
+  slices.kernel_at(slices.origin(), parameters, values);
+  slices.constants(parameters, constants);
+
+  std::vector<Axes> axes;
+  for (std::size_t i = 0; factor.traits().predictors > 0 && i < rows.size(); ++i) {
+    axes.push_back(axes_of(laplace, roots, factor, rows[i]));
+    leverages[i] = std::max(leverages[i], axes[i].leverages.maxCoeff());
+  }
+  std::vector<Cavity> cavities(rows.size());
+  for (int axis = 0; axis < factor.traits().predictors; ++axis) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      cavities[i] = axes[i].cavities[axis];
+      for (int k = 0; k < factor.traits().predictors; ++k)
+        slices.direction()[k][i] = axes[i].directions(k, axis);
+    }
+    add_log_gain_of_integral(slices, parameters, cavities, factor.traits().quadratic, values);
+  }
+  const std::vector<double>& weights = laplace.problem.observed.factors[index].weights;
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    log_densities[i] += weights[rows[i]] > 0 ? values[i] + constants[i] : 0;
 }
 
 LeftOut average_over_theta(std::span<const double> log_densities, double weight, double leverage) {
@@ -52,7 +100,7 @@ LeftOut average_over_theta(std::span<const double> log_densities, double weight,
 
 }  // namespace
 
-std::vector<LeftOut> laplace_loo(const Problem& problem, const DrawSet& draws,
+std::vector<LeftOut> laplace_loo(const Problem& problem, const DrawSet& draws, int part,
                                  std::span<const int> rows, const RunOptions& run) {
   constexpr std::int64_t kPoints = 100;
   constexpr std::int64_t kPointsInTask = 25;  // each starts from the mode of the one before
@@ -67,37 +115,40 @@ std::vector<LeftOut> laplace_loo(const Problem& problem, const DrawSet& draws,
       (points + kPointsInTask - 1) / kPointsInTask, resolve_threads(run.threads),
       [&](std::int64_t task, int /*worker*/) {
         Laplace laplace(problem, {}, 1, &progress);
-        std::vector<Cavity> cavities(rows.size());
-        std::vector<double> values(rows.size());
         for (auto point = task * kPointsInTask;
              point < std::min(points, (task + 1) * kPointsInTask); ++point) {
           const auto draw = static_cast<int>(point * draws.size() / points);
-          if (!problem.family().traits().concave) {  // the draw says which mode of x is meant
-            Vector x(problem.structure.size());
-            x << as_const_vector(draws.latent(draw)),
-                problem.structure.to_working(as_const_vector(draws.coefficients(draw)));
-            laplace.finder.start_from(x);
+          if (!problem.concave()) {  // the draw says which mode of x is meant
+            laplace.finder.start_from(
+                problem.structure.joint_vector(draws.latent(draw), draws.coefficients(draw)));
           }
           if (!std::isfinite(laplace.log_marginal(draws.theta(problem.hyper, draw)))) {
             throw FitError("The Laplace approximation fails at a draw of the hyperparameters.");
           }
-          std::ranges::transform(rows, cavities.begin(),
-                                 [&](int row) { return laplace_cavity(laplace, row); });
-          integrate_rows(problem, draws.family_parameters(draw), rows, cavities, values);
-          for (std::size_t k = 0; k < rows.size(); ++k) {
-            log_densities[k * points + point] = values[k];
-            leverages[k * points + point] = leverage_of(laplace, rows[k]);
+          const Matrix roots = problem.layout.roots(laplace.row_variances());
+          for (std::size_t first = 0; first < rows.size(); first += kFamilyBlock) {
+            const auto some =
+                rows.subspan(first, std::min<std::size_t>(kFamilyBlock, rows.size() - first));
+            RowBlock values{};
+            RowBlock highest{};
+            for (const int factor : problem.layout.factors_of_part(part))
+              add_left_out(laplace, roots, factor, some, values, highest);
+            for (std::size_t k = 0; k < some.size(); ++k) {
+              log_densities[(first + k) * points + point] = values[k];
+              leverages[(first + k) * points + point] = highest[k];
+            }
           }
           progress.advance();
         }
       });
 
+  const std::vector<double>& weights = problem.observed.weights_of_part(part);
   std::vector<LeftOut> result;
   for (std::size_t k = 0; k < rows.size(); ++k) {
     const auto of_row = std::span(leverages).subspan(k * points, points);
     const double leverage = std::reduce(of_row.begin(), of_row.end()) / static_cast<double>(points);
     result.push_back(average_over_theta(std::span(log_densities).subspan(k * points, points),
-                                        problem.observed.weights[rows[k]], leverage));
+                                        weights[rows[k]], leverage));
   }
   return result;
 }

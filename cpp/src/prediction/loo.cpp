@@ -20,18 +20,19 @@ struct RowScore {
   double pareto_k = 0;
 };
 
-std::vector<RowScore> importance_scores(const Model& model, const DrawSet& draws,
+std::vector<RowScore> importance_scores(const Model& model, const DrawSet& draws, int part,
                                         const RunOptions& run) {
-  const std::vector<double>& weights = model.problem().observed.weights;
-  const IntegratedRows integrated = integrate_own_elements(model, draws, run);
+  const std::vector<double>& weights = model.problem().observed.weights_of_part(part);
+  const IntegratedRows integrated = integrate_own_elements(model, draws, part, run);
   std::vector<RowScore> scores(weights.size());
-  for_row_likelihoods(model, draws, run, [&](int row, std::span<const double> values) {
+  for_row_likelihoods(model, draws, part, run, [&](int row, std::span<double> values) {
     RowScore& score = scores[row];
     score.fitted = log_sum_exp(values) - std::log(draws.size());
     if (const auto own = std::ranges::lower_bound(integrated.rows, row);
         own != integrated.rows.end() && *own == row) {
       const std::size_t place = own - integrated.rows.begin();
-      values = std::span(integrated.log_likelihood).subspan(place * values.size(), values.size());
+      as_vector(values) += as_const_vector(
+          std::span(integrated.gains).subspan(place * values.size(), values.size()));
     }
     const double removed = std::min(weights[row], 1.0);
     std::vector<double> log_weights(values.size());
@@ -45,21 +46,23 @@ std::vector<RowScore> importance_scores(const Model& model, const DrawSet& draws
 
 // A row's true k is at least its leverage. The estimate is noisy, and where it comes out low by
 // luck the score is too good, so rows well below the limit are looked at too.
-void replace_heavy_tails(const Problem& problem, const DrawSet& draws, const RunOptions& run,
-                         std::span<RowScore> scores, Loo& loo) {
+void replace_heavy_tails(const Problem& problem, const DrawSet& draws, int part,
+                         const RunOptions& run, int first_row, std::span<RowScore> scores,
+                         Loo& loo) {
   constexpr double kSuspectK = 0.35;
   constexpr double kHighLeverage = 0.5;  // from here on the weights have no variance
   const double limit = pareto_k_limit(draws.size());
-  std::vector<int> suspects = loo.rows;
-  std::erase_if(suspects,
-                [&](int row) { return scores[row].pareto_k <= std::min(limit, kSuspectK); });
-  const std::vector<LeftOut> found = laplace_loo(problem, draws, suspects, run);
+  std::vector<int> suspects;
+  for (int row = 0; row < std::ssize(scores); ++row) {
+    if (!(scores[row].pareto_k <= std::min(limit, kSuspectK))) suspects.push_back(row);
+  }
+  const std::vector<LeftOut> found = laplace_loo(problem, draws, part, suspects, run);
   for (std::size_t k = 0; k < suspects.size(); ++k) {
     RowScore& score = scores[suspects[k]];
     if (score.pareto_k <= limit && found[k].leverage < kHighLeverage) continue;
     score.left_out = found[k].log_density;
-    loo.approximated.push_back(suspects[k]);
-    if (!found[k].reliable) loo.unreliable.push_back(suspects[k]);
+    loo.approximated.push_back(first_row + suspects[k]);
+    if (!found[k].reliable) loo.unreliable.push_back(first_row + suspects[k]);
   }
 }
 
@@ -81,24 +84,26 @@ double standard_error_of_sum(std::span<const double> pointwise, std::span<const 
   return std::sqrt(squares);
 }
 
-Loo loo(const Model& model, const Draws& draws, const RunOptions& run) {
+Loo loo(const Model& model, const Draws& draws, const RunOptions& run, std::optional<int> part) {
   const DrawSet all(model.design(), draws);
-  const std::vector<double>& weights = model.problem().observed.weights;
-  std::vector<RowScore> scores = importance_scores(model, all, run);
-
+  const std::vector<ModelPart>& parts = model.design().spec().parts;
+  if (part && (*part < 0 || *part >= std::ssize(parts))) throw InputError("There is no such part.");
   Loo result;
-  for (int row = 0; row < std::ssize(weights); ++row) {
-    if (weights[row] > 0) result.rows.push_back(row);
-  }
-  replace_heavy_tails(model.problem(), all, run, scores, result);
-
   std::vector<double> counted_weights;
-  for (const int row : result.rows) {
-    counted_weights.push_back(weights[row]);
-    result.pointwise.push_back(weights[row] * scores[row].left_out);
-    result.pareto_k.push_back(scores[row].pareto_k);
-    result.elpd += result.pointwise.back();
-    result.effective_parameters += weights[row] * (scores[row].fitted - scores[row].left_out);
+  for (int index = 0, first = 0; index < std::ssize(parts); first += parts[index++].rows) {
+    if (part.value_or(index) != index) continue;
+    const std::vector<double>& weights = model.problem().observed.weights_of_part(index);
+    std::vector<RowScore> scores = importance_scores(model, all, index, run);
+    replace_heavy_tails(model.problem(), all, index, run, first, scores, result);
+    for (int row = 0; row < std::ssize(weights); ++row) {
+      if (weights[row] == 0) continue;
+      result.rows.push_back(first + row);
+      counted_weights.push_back(weights[row]);
+      result.pointwise.push_back(weights[row] * scores[row].left_out);
+      result.pareto_k.push_back(scores[row].pareto_k);
+      result.elpd += result.pointwise.back();
+      result.effective_parameters += weights[row] * (scores[row].fitted - scores[row].left_out);
+    }
   }
   result.se = standard_error_of_sum(result.pointwise, counted_weights);
   return result;

@@ -4,6 +4,7 @@
 
 #include "filbert/predict.h"
 #include "prediction/draw_set.h"
+#include "prediction/family_values.h"
 #include "prediction/group_sums.h"
 #include "prediction/predictor.h"
 
@@ -25,11 +26,15 @@ class Outputs {
  private:
   // From the linear predictor to the kind that is wanted.
   void convert(const Tile& tile) const;
+  template <typename Convert>
+  void by_family(const Tile& tile, const Convert& convert) const;
 
   const DrawSet& draws_;
   const PredictOptions& options_;
   PredictionRows rows_;
   Predictor predictor_;
+  FamilyValues family_;
+  int of_ = 0;  // the place of the predictor, parameter or level that is wanted
   bool grouped_;
   int size_;
 };

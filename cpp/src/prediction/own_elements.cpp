@@ -9,8 +9,6 @@
 #include "filbert/memory.h"
 #include "latent/latent_prior.h"
 #include "prediction/quadrature.h"
-#include "prediction/sources.h"
-#include "sparse/operations.h"
 #include "support/parallel.h"
 #include "support/progress.h"
 
@@ -32,15 +30,17 @@ struct OwnBlock {
   std::array<int, kMostOwn*(kMostOwn + 1) / 2> entries{};
 };
 
-// How many rows with a response use each element. A narrow constraint counts as two.
+// How many rows with a response use each element. A narrow constraint counts as two, as does a
+// row of a shared term.
 std::vector<int> count_users(const Problem& problem) {
   const Design::Structure& structure = problem.structure;
   const SparseMatrix& map = structure.latent.map();
   std::vector<int> users(map.columns);
   for (int row = 0; row < map.rows; ++row) {
-    if (problem.observed.weights[row] == 0) continue;
+    const bool shared = row >= structure.rows();
+    if (!shared && problem.observed.weights[row] == 0) continue;
     for (int at = map.starts[row]; at < map.starts[row + 1]; ++at)
-      users[map.indices[at]] += map.values[at] != 0 ? 1 : 0;
+      users[map.indices[at]] += map.values[at] == 0 ? 0 : (shared ? 2 : 1);
   }
   for (int term = 0; term < structure.term_count(); ++term) {
     const SparseMatrix& constraints = structure.layout(term).constraints;
@@ -71,8 +71,7 @@ OwnBlock own_block(const Design::Structure& structure, std::span<const int> user
 
 // With a the factors, B the block of Q and g = Q (u - mu), the rest of u gives eta the variance
 // a'B^-1 a and moves its mean by -a'B^-1 g. Elements are eliminated from the last to the first.
-Cavity cavity_of(OwnBlock block, std::span<const double> precision, std::span<const double> pull,
-                 double eta) {
+Cavity cavity_of(OwnBlock block, std::span<const double> precision, std::span<const double> pull) {
   std::array<double, kMostOwn*(kMostOwn + 1) / 2> packed;
   std::array<double, kMostOwn> g;
   const auto b = [&](int i, int j) -> double& { return packed[i * (i + 1) / 2 + j]; };
@@ -80,7 +79,7 @@ Cavity cavity_of(OwnBlock block, std::span<const double> precision, std::span<co
     packed[k] = block.entries[k] < 0 ? 0 : precision[block.entries[k]];
   for (int k = 0; k < block.size; ++k) g[k] = pull[block.elements[k]];
   auto& a = block.factors;
-  Cavity cavity{eta, std::numeric_limits<double>::min(), eta};
+  Cavity cavity{0, std::numeric_limits<double>::min(), 0};
   for (int k = block.size - 1; k >= 0 && b(k, k) > 0; --k) {
     const double inverse = 1 / b(k, k);
     cavity.mean -= a[k] * g[k] * inverse;
@@ -95,86 +94,114 @@ Cavity cavity_of(OwnBlock block, std::span<const double> precision, std::span<co
   return cavity;
 }
 
-// Integrates every row at one draw. One for each worker.
+// Observations of one factor, as many as Slices takes, with their own elements in one predictor.
+struct OwnRun {
+  int factor;
+  int predictor;
+  std::vector<int> observations = {};  // NOLINT(readability-redundant-member-init)
+  std::vector<OwnBlock> blocks = {};   // NOLINT(readability-redundant-member-init)
+};
+
+// An observation is integrated along the first of a factor's predictors in which it has elements.
+std::vector<OwnRun> own_runs(const Problem& problem, int part) {
+  const std::vector<int> users = count_users(problem);
+  std::vector<OwnRun> runs;
+  for (const int factor : problem.layout.factors_of_part(part)) {
+    const FactorRows& rows = problem.layout.factors[factor];
+    std::vector<bool> taken(rows.count);
+    for (int k = 0; k < rows.traits().predictors; ++k) {
+      for (int i = 0, listed = 0; i < rows.count; ++i) {
+        const int row = rows.first_row + k * rows.count + i;
+        if (taken[i] || problem.observed.weights[row] != 1) continue;
+        const OwnBlock block = own_block(problem.structure, users, row);
+        if (block.size == 0) continue;
+        if (listed++ % kFamilyBlock == 0) runs.push_back({factor, k});
+        runs.back().observations.push_back(i);
+        runs.back().blocks.push_back(block);
+        taken[i] = true;
+      }
+    }
+  }
+  return runs;
+}
+
+// Integrates every run at one draw. One for each worker.
 class OwnIntegrator {
  public:
-  OwnIntegrator(const Problem& problem, const DrawSet& draws, std::span<const EtaSource> sources)
-      : problem_(problem),
-        draws_(draws),
-        sources_(sources),
-        prior_(problem),
-        offset_(problem.structure.spec.offset) {
-    for (const EtaSource& source : sources) values_.emplace_back(draws, source, 0);
-    const auto& exposure = problem.structure.spec.exposure;
-    offset_.resize(problem.structure.rows());
-    for (std::size_t row = 0; row < exposure.size(); ++row) offset_[row] += std::log(exposure[row]);
+  OwnIntegrator(const Problem& problem, const DrawSet& draws, std::span<const OwnRun> runs)
+      : problem_(problem), draws_(draws), runs_(runs), prior_(problem) {
+    for (const OwnRun& run : runs) {
+      Slices& slices = slices_.emplace_back(problem, run.factor, run.observations);
+      std::ranges::fill(slices.direction()[run.predictor], 1.0);
+    }
   }
 
-  std::span<const double> integrate(int draw, std::span<const int> rows,
-                                    std::span<const OwnBlock> blocks) {
+  // Calls add(observation, gain).
+  template <typename Add>
+  void integrate(int draw, const Add& add) {
     if (!prior_.move_to(draws_.theta(problem_.hyper, draw))) {
       throw FitError("A term has no proper prior at a draw of the hyperparameters.");
     }
-    x_ = prior_.mean();
-    std::ranges::copy(draws_.latent(draw), x_.data());
-    prior_.energy(x_, pull_);
-    eta_ = offset_;
-    for (std::size_t k = 0; k < sources_.size(); ++k)
-      add_product(*sources_[k].matrix, values_[k].at(draw), eta_);
-    cavities_.clear();
-    for (std::size_t k = 0; k < rows.size(); ++k) {
-      cavities_.push_back(cavity_of(blocks[k], prior_.values(), as_span(pull_), eta_[rows[k]]));
+    const Vector x =
+        problem_.structure.joint_vector(draws_.latent(draw), draws_.coefficients(draw));
+    prior_.energy(x, pull_);
+    eta_ = problem_.structure.offset;
+    prior_.row_map().add_product(as_span(x), eta_, 1);
+    for (std::size_t k = 0; const OwnRun& run : runs_) {
+      Slices& slices = slices_[k++];
+      slices.start_at(eta_);
+      cavities_.clear();
+      for (const OwnBlock& block : run.blocks)
+        cavities_.push_back(cavity_of(block, prior_.values(), as_span(pull_)));
+      gains_.assign(slices.size(), 0);
+      add_log_gain_of_integral(slices, draws_.family_parameters(draw), cavities_,
+                               run.predictor == 0 && slices.traits().has_units, gains_);
+      for (std::size_t i = 0; i < gains_.size(); ++i) add(run.observations[i], gains_[i]);
     }
-    result_.resize(rows.size());
-    integrate_rows(problem_, draws_.family_parameters(draw), rows, cavities_, result_);
-    return result_;
   }
 
  private:
   const Problem& problem_;
   const DrawSet& draws_;
-  std::span<const EtaSource> sources_;
-  std::vector<SourceValues> values_;
+  std::span<const OwnRun> runs_;
+  std::vector<Slices> slices_;
   LatentPrior prior_;
-  std::vector<double> offset_;
   std::vector<double> eta_;
-  Vector x_;
   Vector pull_;
   std::vector<Cavity> cavities_;
-  std::vector<double> result_;
+  std::vector<double> gains_;
 };
 
 }  // namespace
 
-IntegratedRows integrate_own_elements(const Model& model, const DrawSet& draws,
+IntegratedRows integrate_own_elements(const Model& model, const DrawSet& draws, int part,
                                       const RunOptions& run) {
   const Problem& problem = model.problem();
-  const std::vector<int> users = count_users(problem);
+  const std::vector<OwnRun> runs = own_runs(problem, part);
   IntegratedRows result;
-  std::vector<OwnBlock> blocks;
-  for (int row = 0; row < problem.structure.rows(); ++row) {
-    if (problem.observed.weights[row] != 1) continue;
-    const OwnBlock block = own_block(problem.structure, users, row);
-    if (block.size == 0) continue;
-    result.rows.push_back(row);
-    blocks.push_back(block);
+  std::vector<int> places(model.design().spec().parts[part].rows, -1);
+  for (const OwnRun& own : runs) {
+    for (const int row : own.observations) places[row] = 0;
   }
-  if (blocks.empty()) return result;
+  for (int row = 0; row < std::ssize(places); ++row) {
+    if (places[row] < 0) continue;
+    places[row] = static_cast<int>(result.rows.size());
+    result.rows.push_back(row);
+  }
+  if (runs.empty()) return result;
 
   const std::size_t count = draws.size();
-  require_memory(8.0 * static_cast<double>(blocks.size() * count), "Cross-validation");
-  result.log_likelihood.resize(blocks.size() * count);
-  const std::vector<EtaSource> sources = eta_sources(model.design(), fitted_rows(model));
+  require_memory(8.0 * static_cast<double>(result.rows.size() * count), "Cross-validation");
+  result.gains.resize(result.rows.size() * count);
   Progress progress(run.progress);
   progress.begin("draws", draws.size());
-  const auto make_worker = [&] { return OwnIntegrator(problem, draws, sources); };
-  draws.for_each(progress, resolve_threads(run.threads), make_worker,
-                 [&](OwnIntegrator& worker, int draw) {
-                   const auto values = worker.integrate(draw, result.rows, blocks);
-                   for (std::size_t k = 0; k < values.size(); ++k)
-                     result.log_likelihood[k * count + draw] = values[k];
-                   progress.advance();
-                 });
+  const auto make_worker = [&] { return OwnIntegrator(problem, draws, runs); };
+  draws.for_each(
+      progress, resolve_threads(run.threads), make_worker, [&](OwnIntegrator& worker, int draw) {
+        worker.integrate(
+            draw, [&](int row, double gain) { result.gains[places[row] * count + draw] += gain; });
+        progress.advance();
+      });
   return result;
 }
 

@@ -12,11 +12,11 @@
 namespace filbert {
 
 struct IntegratedRows {
-  std::vector<int> rows;               // those of weight 1 that have elements of their own
-  std::vector<double> log_likelihood;  // row, draw
+  std::vector<int> rows;      // those of weight 1 that have elements of their own
+  std::vector<double> gains;  // row, draw: what integrating adds to the log likelihood
 };
 
-IntegratedRows integrate_own_elements(const Model& model, const DrawSet& draws,
+IntegratedRows integrate_own_elements(const Model& model, const DrawSet& draws, int part,
                                       const RunOptions& run);
 
 }  // namespace filbert

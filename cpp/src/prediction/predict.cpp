@@ -26,6 +26,7 @@ void plug_in_estimates(const Design& design, const Approximation& estimates,
   const Draws pair{
       1, 2, 1, twice(estimates.coefficients), twice(estimates.parameters), twice(estimates.latent),
       {}};
+  if (!options.scores.empty()) return;  // no mean is known in these
   if (options.kind == PredictOptions::Kind::kResponse) options.kind = PredictOptions::Kind::kMean;
   const DrawSet draws(design, pair);
   Outputs(draws, rows, options).send([&](int output, std::span<double> values) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "filbert/memory.h"
 #include "support/parallel.h"
@@ -22,11 +23,9 @@ std::vector<double> Tile::pick(std::span<const double> by_row) const {
   return picked;
 }
 
-Predictor::Predictor(const DrawSet& draws, const PredictionRows& rows, const RunOptions& run)
+Predictor::Predictor(const DrawSet& draws, RowSources rows, const RunOptions& run)
     : draws_(draws),
-      sources_(eta_sources(draws.design(), rows)),
-      offset_(rows.offset),
-      exposure_(rows.exposure),
+      rows_(std::move(rows)),
       seed_(run.seed),
       threads_(resolve_threads(run.threads)),
       progress_(run.progress) {
@@ -93,11 +92,17 @@ void Predictor::fill_table() {
   }
 }
 
-void Predictor::fill_row(int row, std::span<double> eta) const {
-  std::ranges::fill(eta, (offset_.empty() ? 0 : offset_[row]) +
-                             (exposure_.empty() ? 0 : std::log(exposure_[row])));
+void Predictor::fill_row(const Tile& tile, int place) const {
+  const int row = tile.rows[place];
+  for (int predictor = 0; const auto offset : rows_.offsets) {
+    const bool exposed = predictor == 0 && !rows_.exposure.empty();
+    std::ranges::fill(
+        tile.of_row(place, predictor++),
+        (offset.empty() ? 0 : offset[row]) + (exposed ? std::log(rows_.exposure[row]) : 0));
+  }
   for (std::size_t k = 0; k < sources_.size(); ++k) {
     const SparseMatrix& matrix = *sources_[k].matrix;
+    const std::span<double> eta = tile.of_row(place, sources_[k].predictor);
     for (int at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at) {
       const double factor = matrix.values[at];
       const double* values = &table_[places_[k].of_column[matrix.indices[at]] * eta.size()];
@@ -122,9 +127,9 @@ void Predictor::sweep(std::span<const int> order, const std::function<void(const
     progress_.run(tiles, threads_, [&](std::int64_t slot, int worker) {
       const auto rest = round.subspan(slot * tile_rows);
       const auto rows = rest.first(std::min(tile_rows, rest.size()));
-      buffers[worker].resize(rows.size() * count);
-      const Tile tile{rows, count, buffers[worker], static_cast<int>(slot)};
-      for (int k = 0; k < tile.size(); ++k) fill_row(rows[k], tile.of_row(k));
+      buffers[worker].resize(rows.size() * count * rows_.predictors());
+      const Tile tile{rows, count, rows_.predictors(), buffers[worker], static_cast<int>(slot)};
+      for (int k = 0; k < tile.size(); ++k) fill_row(tile, k);
       visit(tile);
       progress_.advance(tile.size());
     });

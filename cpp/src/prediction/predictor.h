@@ -6,51 +6,55 @@
 #include <vector>
 
 #include "filbert/predict.h"
+#include "latent/columns.h"
 #include "prediction/draw_set.h"
 #include "prediction/sources.h"
 #include "support/progress.h"
 
 namespace filbert {
 
-// A few rows at every draw. Its values start as the linear predictor, and may be overwritten.
+// A few rows at every draw. Its values start as the linear predictors, and may be overwritten.
 struct Tile {
   std::span<const int> rows;
   int draws;
-  std::span<double> values;  // row, draw
+  int predictors;
+  std::span<double> values;  // predictor, row, draw
   int slot;                  // its place in its round
 
   [[nodiscard]] int size() const { return static_cast<int>(rows.size()); }
-  [[nodiscard]] std::span<double> of_row(int k) const {
-    return values.subspan(static_cast<std::size_t>(k) * draws, draws);
+  [[nodiscard]] std::span<double> of_row(int k, int predictor = 0) const {
+    return values.subspan((predictor * rows.size() + k) * draws, draws);
   }
 
   // The tile's part of an array with a value for each row, or all ones if that is empty.
   [[nodiscard]] std::vector<double> pick(std::span<const double> by_row) const;
 
-  // Replaces the values one draw at a time, as a family wants them: map(draw, old, new).
+  // Replaces the first predictor's values one draw at a time, as a family wants them:
+  // map(draw, predictors, new).
   template <typename Map>
   void transform(const Map& map) const {
-    std::array<double, kFamilyBlock> before;
+    std::vector<double> before(predictors * rows.size());
     std::array<double, kFamilyBlock> after;
     for (int draw = 0; draw < draws; ++draw) {
-      for (int k = 0; k < size(); ++k) before[k] = of_row(k)[draw];
-      map(draw, std::span<const double>(before.data(), rows.size()),
+      for (std::size_t k = 0; k < before.size(); ++k) before[k] = values[k * draws + draw];
+      map(draw, ConstColumns(before.data(), rows.size(), rows.size()),
           std::span(after.data(), rows.size()));
       for (int k = 0; k < size(); ++k) of_row(k)[draw] = after[k];
     }
   }
 };
 
-// The linear predictor of many rows at many draws, a tile at a time. The draws of the coefficients
+// The linear predictors of many rows at many draws, a tile at a time. The draws of the coefficients
 // and effects that a stretch of rows needs are first laid side by side, in a table of bounded size.
 class Predictor {
  public:
   static constexpr int kTilesInRound = 128;
 
   // It refers to `draws` and to what `rows` refers to.
-  Predictor(const DrawSet& draws, const PredictionRows& rows, const RunOptions& run);
+  Predictor(const DrawSet& draws, RowSources rows, const RunOptions& run);
 
-  [[nodiscard]] int rows() const { return sources_.front().matrix->rows; }
+  [[nodiscard]] int rows() const { return rows_.rows(); }
+  [[nodiscard]] const RowSources& sources() const { return rows_; }
   // Every row, with those that share effects close together, which makes sweep() quicker.
   [[nodiscard]] std::vector<int> local_order() const;
 
@@ -68,12 +72,11 @@ class Predictor {
 
   [[nodiscard]] std::size_t plan_table(std::span<const int> order);
   void fill_table();
-  void fill_row(int row, std::span<double> eta) const;
+  void fill_row(const Tile& tile, int place) const;
 
   const DrawSet& draws_;
-  std::vector<EtaSource> sources_;
-  std::span<const double> offset_;
-  std::span<const double> exposure_;
+  RowSources rows_;
+  const std::vector<EtaSource>& sources_ = rows_.sources;
   std::uint64_t seed_;
   int threads_;
   Progress progress_;

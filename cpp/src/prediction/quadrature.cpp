@@ -14,12 +14,10 @@ namespace {
 // The integrand, likelihood times cavity, for one block of rows.
 class RowIntegrands {
  public:
-  RowIntegrands(const Problem& problem, std::span<const double> parameters,
-                std::span<const int> rows, std::span<const Cavity> cavities)
-      : family_(problem.family()), parameters_(parameters), size_(rows.size()) {
+  RowIntegrands(Slices& slices, std::span<const double> parameters,
+                std::span<const Cavity> cavities, bool has_units)
+      : slices_(slices), parameters_(parameters), size_(slices.size()), has_units_(has_units) {
     for (std::size_t i = 0; i < size_; ++i) {
-      y_[i] = problem.observed.values[rows[i]];
-      n_[i] = problem.observed.trials[rows[i]];
       mean_[i] = cavities[i].mean;
       precision_[i] = 1 / cavities[i].variance;
       mode_[i] = cavities[i].start;
@@ -28,9 +26,12 @@ class RowIntegrands {
 
   // The trapezoid rule in t, where eta = mode + 2 width sinh(t / 2). Its nodes are even near the
   // mode and reach 24 widths out, so it also suits skewed and heavy-tailed likelihoods.
-  void integrate(std::span<double> out) {
+  void add_gain(std::span<double> result) {
     constexpr int kNodesEachSide = 8;
     constexpr double kSpacing = 0.8;
+    RowBlock at_start, storage;
+    const auto out = head(storage, size_);
+    slices_.expand(head(mode_, size_), parameters_, {head(at_start, size_), {}, {}, {}});
     find_modes();
     RowBlock peak, term;
     RowBlock sum;
@@ -48,27 +49,21 @@ class RowIntegrands {
     fill_rows(out,
               [&](auto i) { return kSpacing * sum[i] * width_[i] * std::sqrt(precision_[i]); });
     vector_log(out, out);
-    for (std::size_t i = 0; i < size_; ++i) {
-      out[i] += peak[i] - kLogTwoPi / 2 + family_.constant(y_[i], n_[i], parameters_, {});
-    }
+    fill_rows(result,
+              [&](auto i) { return result[i] + out[i] + peak[i] - kLogTwoPi / 2 - at_start[i]; });
   }
 
  private:
-  [[nodiscard]] Observations observations() const {
-    return {{y_.data(), size_}, {n_.data(), size_}};
-  }
-
   // Newton steps, each row's until it is close: the rule needs no more.
   void find_modes() {
     constexpr int kMostSteps = 50;
     constexpr double kCloseInWidths = 0.2;
-    const bool linear = family_.traits().link == FamilyTraits::Link::kIdentity;
-    const double longest = linear ? std::numeric_limits<double>::max() : 1.5;
+    const double longest = has_units_ ? std::numeric_limits<double>::max() : 1.5;
     const auto modes = head(mode_, size_);
     RowBlock slope, weight;
     for (int moving = 1, steps = 0; moving > 0 && steps < kMostSteps; ++steps) {
-      family_.kernel(observations(), modes, parameters_, {{}, head(slope, size_), {}, {}});
-      family_.positive_weight(observations(), modes, parameters_, head(weight, size_));
+      slices_.expand(modes, parameters_, {{}, head(slope, size_), {}, {}});
+      slices_.positive_weight(modes, parameters_, head(weight, size_));
       moving = 0;
       for (std::size_t i = 0; i < size_; ++i) {
         width_[i] = 1 / std::sqrt(weight[i] + precision_[i]);
@@ -83,30 +78,26 @@ class RowIntegrands {
   void log_integrand(double widths, std::span<double> out) const {
     RowBlock eta;
     fill_rows(head(eta, size_), [&](auto i) { return mode_[i] + widths * width_[i]; });
-    family_.kernel(observations(), head(eta, size_), parameters_, {out, {}, {}, {}});
+    slices_.expand(head(eta, size_), parameters_, {out, {}, {}, {}});
     fill_rows(out, [&](auto i) {
       const double distance = (mode_[i] - mean_[i]) + widths * width_[i];  // eta may round it away
       return out[i] - precision_[i] / 2 * distance * distance;
     });
   }
 
-  const Family& family_;
+  Slices& slices_;
   std::span<const double> parameters_;
   std::size_t size_;
-  RowBlock y_, n_, mean_, precision_, mode_, width_;
+  bool has_units_;
+  RowBlock mean_, precision_, mode_, width_;
 };
 
 }  // namespace
 
-void integrate_rows(const Problem& problem, std::span<const double> family_parameters,
-                    std::span<const int> rows, std::span<const Cavity> cavities,
-                    std::span<double> out) {
-  for (std::size_t first = 0; first < rows.size(); first += kFamilyBlock) {
-    const std::size_t count = std::min<std::size_t>(kFamilyBlock, rows.size() - first);
-    RowIntegrands(problem, family_parameters, rows.subspan(first, count),
-                  cavities.subspan(first, count))
-        .integrate(out.subspan(first, count));
-  }
+void add_log_gain_of_integral(Slices& slices, std::span<const double> family_parameters,
+                              std::span<const Cavity> cavities, bool has_units,
+                              std::span<double> out) {
+  RowIntegrands(slices, family_parameters, cavities, has_units).add_gain(out);
 }
 
 }  // namespace filbert

@@ -2,20 +2,22 @@
 
 #include <span>
 
-#include "latent/problem.h"
+#include "latent/slices.h"
 
 namespace filbert {
 
-// What is believed about a row's linear predictor without its own response: a normal distribution.
+// What is believed about an observation's place on its line without its own response: a normal
+// distribution.
 struct Cavity {
   double mean;
   double variance;
   double start;  // a likely value given the response too
 };
 
-// Writes log p(y) for each of `rows`, with its linear predictor integrated over its cavity.
-void integrate_rows(const Problem& problem, std::span<const double> family_parameters,
-                    std::span<const int> rows, std::span<const Cavity> cavities,
-                    std::span<double> out);
+// Adds to `out`, for each slice, the log of its likelihood integrated over its cavity, less the log
+// likelihood at the cavity's start. `has_units` says that t has those of the response.
+void add_log_gain_of_integral(Slices& slices, std::span<const double> family_parameters,
+                              std::span<const Cavity> cavities, bool has_units,
+                              std::span<double> out);
 
 }  // namespace filbert

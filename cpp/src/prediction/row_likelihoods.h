@@ -8,9 +8,9 @@
 
 namespace filbert {
 
-// Passes the log likelihood at every draw, without its weight, of each fitted row that counts to
-// `visit`. Threads call it at once, and it may overwrite the values.
-void for_row_likelihoods(const Model& model, const DrawSet& draws, const RunOptions& run,
+// Passes the log likelihood at every draw, without its weight, of each of a part's rows that counts
+// to `visit`. Threads call it at once, and it may overwrite the values.
+void for_row_likelihoods(const Model& model, const DrawSet& draws, int part, const RunOptions& run,
                          const std::function<void(int row, std::span<double> values)>& visit);
 
 }  // namespace filbert

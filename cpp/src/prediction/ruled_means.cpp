@@ -91,7 +91,8 @@ std::vector<Contribution> contributions_to(std::span<const int> rows, const Draw
 // variance would not do, since much of that may cancel against another's.
 void find_causes(RuledMeans& found, const DrawSet& draws, const PredictionRows& rows,
                  const RunOptions& run) {
-  const std::vector<EtaSource> sources = eta_sources(draws.design(), rows);
+  const RowSources gathered(draws.design(), rows);
+  const std::vector<EtaSource>& sources = gathered.sources;
   const auto examined = std::span(found.rows).first(std::min(found.rows.size(), kMostRowsExamined));
   const std::vector<Contribution> all = contributions_to(examined, draws, sources, run);
   for (const int row : examined) {
@@ -107,7 +108,8 @@ void find_causes(RuledMeans& found, const DrawSet& draws, const PredictionRows& 
     const EtaSource& source = sources[largest->source];
     const bool is_term = source.term != EtaSource::kCoefficients;
     std::vector<int>& causes = is_term ? found.terms : found.coefficients;
-    const int cause = is_term ? source.term : source.matrix->indices[largest->first];
+    const int cause =
+        is_term ? source.term : source.first_coefficient + source.matrix->indices[largest->first];
     if (std::ranges::find(causes, cause) == causes.end()) causes.push_back(cause);
   }
 }
@@ -131,9 +133,10 @@ double pull_of_few_draws(std::span<double> draws, const Summary& summary) {
 
 RuledMeans trace_ruled_means(const DrawSet& draws, const PredictionRows& rows,
                              PredictOptions options, std::vector<double> pulls) {
-  const bool bounded =
-      draws.design().spec().family->traits().link == FamilyTraits::Link::kProbability &&
-      options.kind != PredictOptions::Kind::kLink;
+  const bool bounded = draws.design().spec().parts[rows.part].family->traits().link ==
+                           FamilyTraits::Link::kProbability &&
+                       options.kind != PredictOptions::Kind::kLink &&
+                       options.kind != PredictOptions::Kind::kParameter;
   if (bounded || worst_first(pulls).empty()) return {};
   const bool simulated = options.kind == PredictOptions::Kind::kResponse;
   if (simulated) options.kind = PredictOptions::Kind::kMean;

@@ -50,6 +50,40 @@ SparseMatrix side_by_side(const MatrixList& blocks, int rows) {
   return result;
 }
 
+SparseMatrix embedded(const SparseMatrix& block, int rows, int columns, int row, int column) {
+  const SparseMatrix before = SparseMatrix::zero(row, column);
+  const SparseMatrix after =
+      SparseMatrix::zero(rows - row - block.rows, columns - column - block.columns);
+  return block_diagonal({before, block, after});
+}
+
+SparseMatrix block_of(const SparseMatrix& matrix, int rows, int columns, int row, int column) {
+  SparseMatrix result;
+  result.columns = columns;
+  for (int i = row; i < row + rows; ++i) {
+    for (int at = matrix.starts[i]; at < matrix.starts[i + 1]; ++at) {
+      if (matrix.indices[at] < column || matrix.indices[at] >= column + columns) continue;
+      result.indices.push_back(matrix.indices[at] - column);
+      result.values.push_back(matrix.values[at]);
+    }
+    end_row(result);
+  }
+  return result;
+}
+
+SparseMatrix one_under_another(const MatrixList& blocks) {
+  SparseMatrix result;
+  reserve_for(blocks, result);
+  for (const SparseMatrix& block : blocks) {
+    result.columns = block.columns;
+    for (int row = 0; row < block.rows; ++row) {
+      append_row(block, row, 0, result);
+      end_row(result);
+    }
+  }
+  return result;
+}
+
 SparseMatrix block_diagonal(const MatrixList& blocks) {
   SparseMatrix result;
   reserve_for(blocks, result);

@@ -40,7 +40,7 @@ class _Responses:
         self.per_thread = max(1, _VALUES_PER_THREAD // table.given_rows)
         self._shared_trials = one_row(model._trials)
         self._own_trials = None
-        if trials is not None and not model.family._make().takes_trials:
+        if trials is not None and not model._core_family.takes_trials:
             raise InputError(f"The family {model.family.name!r} takes no trials.")
         if isinstance(trials, Mapping) or len(getattr(trials, "shape", ())) == 2:
             self._own_trials = Columns(trials, table, "trials")

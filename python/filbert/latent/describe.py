@@ -30,7 +30,7 @@ def _rows(model: "Model") -> str:
 def _model_facts(model: "Model") -> dict[str, object]:
     family = model.family
     facts: dict[str, object] = {
-        "formula": model.formula,
+        "formula": "; ".join(model.formula) if isinstance(model.formula, list) else model.formula,
         "family": f"{family.name}, {family.link} link" if family.link else family.name,
     }
     for argument, source in model._recipe.sources.items():

@@ -21,7 +21,7 @@ from filbert.latent.describe import fit_page
 from filbert.latent.draws import NamedArrays
 from filbert.latent.loo import Loo, cross_validate
 from filbert.latent.options import Method, core_options
-from filbert.latent.prediction import Kind, Outputs
+from filbert.latent.prediction import Outputs
 from filbert.latent.saved_sizes import check_sizes
 from filbert.latent.search import Pilot, Search, pilot_of, search_of
 from filbert.latent.summaries import Contrasts, check_contrasts, contrast_weights, summary_table
@@ -158,7 +158,7 @@ class Fit(Displayed):
     def predict(
         self,
         data: Any = None,
-        kind: Kind = "mean",
+        kind: str = "mean",
         *,
         exclude: str | Iterable[str] = (),
         by: Source = None,
@@ -178,7 +178,9 @@ class Fit(Displayed):
         Args:
             data: New rows; by default the fitted ones, with those that lack a response.
             kind: "link" (offsets included), "mean" (E[y]), "rate" (E[y] at an exposure of 1 and
-                one trial) or "response" (a new y).
+                one trial), "response" (a new y), or a parameter of the family, such as "zero". For
+                an ordinal or categorical response, "mean" is each level's probability, indexed by
+                (row, level).
             exclude: Terms to leave out. Their columns are then not needed.
             by: A column, a list of columns or an array of labels. The result is then by group:
                 the sum of its rows within each draw.
@@ -197,7 +199,7 @@ class Fit(Displayed):
     def predict_draws(
         self,
         data: Any = None,
-        kind: Kind = "mean",
+        kind: str = "mean",
         *,
         exclude: str | Iterable[str] = (),
         by: Source = None,
@@ -210,6 +212,9 @@ class Fit(Displayed):
         seed: int | None = None,
     ) -> Floats:
         """Return the draws behind `predict`, as an array (chain, draw, row or group).
+
+        Probabilities of levels have a last axis for those. A simulated level is its number, or its
+        position if it is text.
 
         `draws` is their number for each chain. "nuts" spaces them evenly along its chains; the
         other methods make new ones when `draws` or `seed` is given.

@@ -59,7 +59,7 @@ def cross_validate(fit: "Fit") -> Loo:
     """Do the work of `Fit.loo`."""
     joint, index = fit._joint_draws(), fit.model._table.index
     with fit._running() as run:
-        found = _core.loo(fit.model._core_model, joint, run)
+        found = _core.loo(fit.model._core_model, joint, run, None)
     rows = index.take(found.rows)
     loo = Loo(
         found.elpd,

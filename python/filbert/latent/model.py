@@ -1,42 +1,38 @@
 """A latent Gaussian model, from the user's table to the core."""
 
-import re
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from filbert import _core
 from filbert._column import Column, Floats
-from filbert._display import Displayed, Page
-from filbert._labels import listing
-from filbert._run import ShowProgress, flag, interruptible, running
+from filbert._display import Page
+from filbert._run import flag, interruptible
 from filbert._sparse import ORDERING
 from filbert._state import from_plain, to_plain
 from filbert._table import Source, Table
-from filbert.batch.shared import fit_responses
-from filbert.errors import FitWarning, InputError
+from filbert.errors import InputError
 from filbert.latent.describe import model_page
-from filbert.latent.family import Family, as_family, read_response
+from filbert.latent.family import Family, as_family, read_response, response_levels
 from filbert.latent.fit import Fit
-from filbert.latent.marginal import Marginals, as_point
-from filbert.latent.options import Method, check_options, core_options
+from filbert.latent.fittable import Fittable, core_priors
+from filbert.latent.marginal import Marginals
+from filbert.latent.predictors import Formulas, Predictor, read_predictors
 from filbert.latent.recipe import Recipe, naming_rows, read_latent, read_priors, read_sources
-from filbert.latent.regression import ArrayRegression, FormulaRegression, Regression
-from filbert.latent.rows import Rows, rows_of
+from filbert.latent.regression import ArrayRegression, Regression
 from filbert.latent.terms.base import TermSpec
-from filbert.priors import DefaultCentred, DefaultNormal, JointNormal, PriorLike, from_core, to_core
+from filbert.priors import PriorLike
 
 
-class Model(Displayed):
+class Model(Fittable[Fit]):
     """A regression with structured Gaussian effects. It is immutable, and safe from any thread.
 
     Args:
         formula: Fixed effects, `offset(...)` and bars, as in `"y ~ x + (1 + x | g)"`. A model made
-            only for `fit_many` may leave the response out.
+            only for `fit_many` may leave the response out. In a list, each later formula is for a
+            parameter of the family, as in `["y ~ x", "sigma ~ x + (1 | g)"]`.
         data: A pandas, Polars or Arrow table, or a dict of columns.
         family: A name such as `"poisson"`, or an `fb.Family`.
         latent: Further terms, such as `fb.bym2("area", graph=graph)`.
@@ -52,9 +48,11 @@ class Model(Displayed):
         InputError: The message names the argument, the column and the rows.
     """
 
+    _part = 0  # its place in a joint model
+
     def __init__(
         self,
-        formula: str,
+        formula: Formulas,
         data: Any,
         *,
         family: str | Family = "gaussian",
@@ -65,16 +63,14 @@ class Model(Displayed):
         weights: Source = None,
         dropna: bool = False,
     ) -> None:
-        table, terms = Table(data), read_latent(latent)
-        regression = FormulaRegression(formula, table)
+        table, terms, family = Table(data), read_latent(latent), as_family(family)
+        formula = list(formula) if isinstance(formula, list | tuple) else formula
+        predictors = read_predictors(formula, table, family, terms)
         sources = read_sources(table, trials=trials, exposure=exposure, weights=weights)
         if flag(dropna, "dropna"):
-            used = regression.sources() + [(source, name) for name, source in sources.items()]
-            for term in (*regression.terms, *terms):
-                used += term.sources(table)
-            table = table.dropna(used)
-        recipe = Recipe(formula, table, as_family(family), terms, read_priors(priors), sources)
-        self._build(recipe, regression)
+            used = [source for predictor in predictors for source in predictor.sources(table)]
+            table = table.dropna(used + [(source, name) for name, source in sources.items()])
+        self._build(Recipe(formula, table, family, terms, read_priors(priors), sources), predictors)
 
     @classmethod
     def from_arrays(
@@ -105,66 +101,69 @@ class Model(Displayed):
 
     @classmethod
     def _from_recipe(cls, recipe: Recipe) -> "Model":
-        given = recipe.regression
         model = cls.__new__(cls)
-        model._build(
-            recipe, FormulaRegression(given, recipe.table) if isinstance(given, str) else given
-        )
+        model._build(recipe, recipe.predictors())
         return model
 
     @interruptible
-    def _build(self, recipe: Recipe, regression: Regression) -> None:
-        table = self._table = recipe.table
-        if table.rows == 0:
-            raise InputError(f"{table.what} has no rows.")
-        self._regression = regression
-        self._columns = {
-            name: table.column(source, name) for name, source in recipe.sources.items()
-        }
-        self._trials = self._numbers("trials")
-        response = regression.response(table)
-        names = regression.train(table)
-        self._formula_offset = regression.offset(table)
-        bound = [term.bind(table) for term in (*regression.terms, *recipe.latent)]
-        self._terms = {term.name: term for term, _ in bound}
+    def _build(self, recipe: Recipe, predictors: list[Predictor]) -> None:
+        response = self._read(recipe, predictors)
+        designs = [predictor.train(recipe.table) for predictor in predictors]
         with naming_rows(self._columns):
-            self._design = _core.Design(
-                family=recipe.family._make(),
-                fixed=regression.matrix(table),
-                coefficient_names=names,
-                terms=[
-                    (term.name, term.term, design, term.covariates, term.lines)
-                    for term, design in bound
-                ],
-                offset=self._formula_offset
-                if len(self._formula_offset)
-                else self._numbers("offset"),
-                exposure=self._numbers("exposure"),
-                weights=self._numbers("weights"),
-                priors={
-                    key: to_core(prior, key)
-                    for key, prior in recipe.priors.items()
-                    if not isinstance(prior, DefaultNormal | DefaultCentred)
-                },
-                ordering=ORDERING,
-            )
-        self._recipe = replace(recipe, table=table.as_read())
-        self._has_response = response is not None
+            self._design = _core.Design(self._specify(predictors, designs), ORDERING)
+        self._recipe = replace(recipe, table=recipe.table.as_read())
         if response is not None:
             self._fitted = self._with_response(response)
             self._marginals = Marginals(self._fitted)
 
+    def _read(self, recipe: Recipe, predictors: list[Predictor]) -> Column | None:
+        """Read what belongs to no one predictor, and return the response."""
+        table, self._recipe = recipe.table, recipe
+        if table.rows == 0:
+            raise InputError(f"{table.what} has no rows.")
+        self._table, self._formulas = table, predictors
+        self._columns = {
+            name: table.column(source, name) for name, source in recipe.sources.items()
+        }
+        self._trials = self._numbers("trials")
+        response = self._regression.response(table)
+        self._has_response = response is not None
+        self._levels = response_levels(recipe.family, response)
+        self._core_family = recipe.family._make(self._levels)
+        return response
+
+    def _specify(
+        self, predictors: list[Predictor], designs: Sequence[Sequence[_core.SparseMatrix]]
+    ) -> _core.ModelSpec:
+        """Take up the trained predictors, and hand them to the core."""
+        self._predictors = predictors
+        if self.family.name == "categorical" and self._levels is not None:
+            self._predictors = predictors[0].for_levels(list(map(str, self._levels[1:])))
+        self._terms = dict(pair for own in self._predictors for pair in own.named_terms())
+        formulas = [
+            own.formula(
+                self._table, of_terms, np.empty(0) if own.parameter else self._numbers("offset")
+            )
+            for own, of_terms in zip(predictors, designs, strict=True)
+        ]
+        exposure, weights = self._numbers("exposure"), self._numbers("weights")
+        priors = core_priors(self._recipe.priors)
+        return _core.ModelSpec(self._core_family, formulas, exposure, weights, priors)
+
+    @property
+    def _regression(self) -> Regression:
+        return self._formulas[0].regression
+
     def _numbers(self, argument: str) -> Floats:
         return self._columns[argument].numbers() if argument in self._columns else np.empty(0)
 
-    def _with_response(self, response: Column, trials: Column | None = None) -> _core.Model:
-        """Return the core's model for any response, by default with this model's trials."""
-        columns, totals = self._columns | {"response": response}, self._trials
-        if trials is not None:
-            columns["trials"], totals = trials, trials.numbers()
-        values = read_response(response, self.family, has_trials=len(totals) > 0)
-        with naming_rows(columns):
-            return _core.Model(self._design, values, totals)
+    def _response_values(self, response: Column, *, has_trials: bool) -> Floats:
+        return read_response(response, self.family, self._levels, has_trials=has_trials)
+
+    def _with_response(self, response: Column) -> _core.Model:
+        values = self._response_values(response, has_trials=len(self._trials) > 0)
+        with naming_rows(self._columns | {"response": response}):
+            return _core.Model(self._design, values, self._trials)
 
     @property
     def _core_model(self) -> _core.Model:
@@ -176,25 +175,11 @@ class Model(Displayed):
     def _response(self) -> Floats:
         return self._core_model.response
 
-    def _rows(
-        self,
-        data: Any,
-        exclude: str | Iterable[str] = (),
-        exposure: Source = None,
-        trials: Source = None,
-        offset: Source = None,
-        needs_exposure: bool = True,
-        needs_trials: bool = True,
-    ) -> Rows:
-        """Prepare the fitted rows, or those of `data`, for prediction."""
-        given = {"exposure": exposure, "trials": trials, "offset": offset}
-        needs = {"exposure": needs_exposure, "trials": needs_trials}
-        return rows_of(self, data, exclude, given, {name for name in needs if not needs[name]})
-
     @property
-    def formula(self) -> str | None:
-        """The formula, or None for a model made from arrays."""
-        return self._recipe.regression if isinstance(self._recipe.regression, str) else None
+    def formula(self) -> str | list[str] | None:
+        """The formula, or the list of them; None for a model made from arrays."""
+        given = self._recipe.regression
+        return None if isinstance(given, ArrayRegression) else given[:]
 
     @property
     def family(self) -> Family:
@@ -207,95 +192,15 @@ class Model(Displayed):
         return self._regression.response_name
 
     @property
-    def priors(self) -> dict[str, PriorLike]:
-        """Every prior in force, defaults included. It can be edited and given to a new model."""
-        # A term's correlations, such as "g.cor(Intercept,x)", share the key "g.cor".
-        keys = {
-            name: re.sub(r"\.cor\(.*\)$", ".cor", name) for name in self._design.parameter_names
-        }
-        given = self._recipe.priors.items()
-        width: dict[str, PriorLike] = {k: p for k, p in given if isinstance(p, JointNormal)}
-        return width | {
-            keys.get(name, name): from_core(prior, joint=joint)
-            for name, prior, joint, _ in self._core_model.priors()
-        }
+    def _parts(self) -> Mapping[str, "Model"]:
+        return {"": self}
 
     @property
-    def hyper_names(self) -> list[str]:
-        """The free hyperparameters, in the order of `theta`."""
-        return self._core_model.hyper_names
+    def _given_priors(self) -> Mapping[str, PriorLike]:
+        return self._recipe.priors
 
-    def unconstrain(self, values: Mapping[str, float] | ArrayLike) -> Floats:
-        """Map the free hyperparameters, by name, to `theta`, which has no bounds."""
-        return self._core_model.unconstrain(as_point(values, self.hyper_names, "values"))
-
-    def constrain(self, theta: ArrayLike) -> dict[str, float]:
-        """Map `theta` to the free hyperparameters, by name."""
-        names = self.hyper_names
-        values = self._core_model.constrain(as_point(theta, names, "theta"))
-        return dict(zip(names, values.tolist(), strict=True))
-
-    @interruptible
-    def log_marginal(self, values: Mapping[str, float] | None = None) -> float:
-        """Return the Laplace approximation of log p(y | these hyperparameters), with constants."""
-        theta = self.unconstrain({} if values is None else values)
-        with self._marginals.borrow() as marginal:
-            return marginal.log_marginal(theta)
-
-    @interruptible
-    def log_density(self, theta: ArrayLike) -> tuple[float, Floats]:
-        """Return `log_marginal` + log prior + log Jacobian at `theta`, and its gradient."""
-        point = as_point(theta, self.hyper_names, "theta")
-        with self._marginals.borrow() as marginal:
-            return marginal.log_density(point)
-
-    def fit(
-        self,
-        method: Method = "nuts",
-        *,
-        seed: int | None = None,
-        threads: int | None = None,
-        progress: ShowProgress = "auto",
-        **options: Any,
-    ) -> Fit:
-        """Fit the model.
-
-        Args:
-            method: "nuts" draws from the true posterior. "nested" integrates the Laplace
-                approximation over the hyperparameters, "mode" holds them at their mode, and "ml"
-                maximises the likelihood.
-            seed: One seed gives the same bits at any number of threads.
-            threads: By default, the cores that this process may use.
-            progress: Whether to show a bar. "auto" shows one in terminals and notebooks.
-            **options: For "nuts": `draws` (1,000 for each chain), `warmup`, `chains` (4), `exact`
-                (False samples the Laplace marginal), `target_accept`, `max_depth` and `step_size`.
-                For "ml": `reml`, and `intervals` (False leaves out those of the hyperparameters).
-                For methods without chains, `draws` (4,000) is how many are made on demand. All
-                take `newton_tol`, `newton_max_iter` and `latent_bytes` (1 GiB, to which the draws
-                of effects are thinned).
-
-        Raises:
-            FitError: No fit can be made. One that should not be trusted warns with FitWarning.
-        """
-        settings = check_options(method, options)
-        with running(seed, threads, progress) as run:
-            deferring = {**settings, "intervals": False}  # until a summary asks for them
-            result = _core.fit(self._core_model, core_options(deferring, run))
-        if doubts := [message for message, serious in result.findings if serious]:
-            warnings.warn(" ".join(doubts), FitWarning, stacklevel=2)
-        return Fit(self, result, settings, run.seed, threads, progress)
-
-    fit_many = fit_responses
-
-    @property
-    def _has_callbacks(self) -> bool:
-        return any(term.kind == "gmrf" for term in self._terms.values())
-
-    def _term_position(self, name: object) -> int:
-        if not isinstance(name, str) or name not in self._terms:
-            terms = listing(self._terms) or "none"
-            raise InputError(f"The model has no term {name!r}. Its terms are: {terms}.")
-        return list(self._terms).index(name)
+    def _as_fit(self, *arguments: Any) -> Fit:
+        return Fit(self, *arguments)
 
     def _page(self) -> Page:
         return model_page(self)
@@ -305,8 +210,8 @@ class Model(Displayed):
 
     def _state(self) -> Any:
         """Return plain data, without code, from which `_restore` builds the model again."""
-        given = list(self._terms.values())[len(self._regression.terms) :]
-        return to_plain(replace(self._recipe, latent=[term.stored() for term in given]))
+        latent = [term for predictor in self._formulas for term in predictor.stored()]
+        return to_plain(replace(self._recipe, latent=latent))
 
     @classmethod
     def _restore(cls, state: Any) -> "Model":

@@ -3,7 +3,7 @@
 import numbers
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,58 @@ from filbert._labels import Factor, cross, listing
 from filbert._run import flag, whole_number
 from filbert._table import Source, Table
 from filbert.errors import FitWarning, InputError
+from filbert.latent.rows import Rows, rows_of
 from filbert.latent.summaries import summary_table
+from filbert.latent.terms.term import label_pairs
 
 if TYPE_CHECKING:
     from filbert.latent.fit import Fit
+    from filbert.latent.model import Model
 
-Kind = Literal["link", "mean", "rate", "response"]
+_KINDS = ("link", "mean", "rate", "response")
+
+
+class Quantity(NamedTuple):
+    """What the core predicts: a kind, and the predictor, parameter or level that it is of."""
+
+    kind: str
+    of: str = ""
+
+
+def _quantities(model: "Model", kind: str) -> tuple[list[Quantity], pd.Index | None]:
+    """Return what a kind stands for, and the levels if there is a quantity for each."""
+    parameters, levels = model.family._parameters(), model._levels
+    if not isinstance(kind, str) or kind not in (*_KINDS, *parameters):
+        known = ", ".join(map(repr, [*_KINDS, *parameters]))
+        raise InputError(f"kind must be one of {known}, not {kind!r}.")
+    if kind in parameters:
+        return [Quantity("parameter", kind)], None
+    if levels is not None and kind in ("mean", "rate"):
+        return [Quantity("probability", str(level)) for level in levels], levels
+    if levels is not None and kind == "link" and model.family.name == "categorical":
+        return [Quantity(kind, own.parameter) for own in model._predictors], levels[1:]
+    return [Quantity(kind)], None
+
+
+def request_for(
+    model: "Model", rows: Rows, quantity: Quantity, run: _core.RunOptions, **options: Any
+) -> _core.PredictionRequest:
+    """Hand a prediction to the core. `options` replace those of plain rows and all draws."""
+    levels = model._levels
+    scored = quantity.kind == "response" and levels is not None and levels.dtype.kind in "iuf"
+    plain = {"groups": np.empty(0, np.int32), "weights": np.empty(0), "average": False}
+    return _core.PredictionRequest(
+        part=model._part,
+        predictors=list(rows.predictors),
+        terms=list(rows.terms),
+        exposure=rows.exposure,
+        trials=rows.trials,
+        kind=_core.PredictionKind.__members__[quantity.kind],
+        of=quantity.of,
+        scores=levels.tolist() if scored and levels is not None else [],
+        run=run,
+        **(plain | {"above": None, "draws": None} | options),
+    )
 
 
 def _read_groups(table: Table, by: Source) -> Factor:
@@ -37,30 +83,25 @@ class Outputs:
         self,
         fit: "Fit",
         data: Any,
-        kind: Kind,
+        kind: str,
         exclude: str | Iterable[str],
         by: Source,
         weights: Source,
         average: bool,
         given: Mapping[str, Source],
     ) -> None:
-        kinds = _core.PredictionKind.__members__
-        if not isinstance(kind, str) or kind not in kinds:
-            raise InputError(f"kind must be one of {listing(kinds)}, not {kind!r}.")
+        self._quantities, self._levels = _quantities(fit.model, kind)
         average = flag(average, "average")
         if by is None and (weights is not None or average):
             raise InputError(
                 "weights and average combine the rows of a group, so they need by=. For one "
                 "total, give by= the same label for every row."
             )
-        self._fit, self._kind, self._average = fit, kinds[kind], average
-        self._rows = fit.model._rows(
-            data,
-            exclude,
-            **given,
-            needs_exposure=kind != "rate",
-            needs_trials=kind in ("mean", "response"),
-        )
+        self._fit, self._average = fit, average
+        unneeded = {"mean": (), "response": (), "link": ("trials",), "rate": ("exposure", "trials")}
+        alone = self._levels is None and self._quantities[0].kind in ("link", "parameter")
+        only = self._quantities[0].of if alone else None
+        self._rows = rows_of(fit.model, data, exclude, given, unneeded.get(kind, given), only)
         table = self._rows.table
         self._groups, self._weights, self.index = np.empty(0, np.int32), np.empty(0), table.index
         if by is not None:
@@ -76,24 +117,10 @@ class Outputs:
                     "have no average."
                 )
 
-    def _request(
-        self, run: _core.RunOptions, *, above: float | None = None, draws: int | None = None
-    ) -> _core.PredictionRequest:
-        rows = self._rows
-        return _core.PredictionRequest(
-            fixed=rows.fixed,
-            terms=list(rows.terms),
-            offset=rows.offset,
-            exposure=rows.exposure,
-            trials=rows.trials,
-            kind=self._kind,
-            groups=self._groups,
-            weights=self._weights,
-            average=self._average,
-            above=above,
-            draws=draws,
-            run=run,
-        )
+    def _requests(self, run: _core.RunOptions, **options: Any) -> list[_core.PredictionRequest]:
+        options |= {"groups": self._groups, "weights": self._weights, "average": self._average}
+        model = self._fit.model
+        return [request_for(model, self._rows, own, run, **options) for own in self._quantities]
 
     def summary(self, above: float | None, seed: int | None) -> pd.DataFrame:
         """Summarise the draws of each output."""
@@ -102,16 +129,24 @@ class Outputs:
         fit = self._fit
         joint = fit._joint_draws()
         with fit._running(seed) as run:
-            request = self._request(run, above=above)
-            rows, exceedance, ruled = _core.predict(fit.model._design, fit._result, joint, request)
-        if ruled.outputs:
+            found = [
+                _core.predict(fit.model._design, fit._result, joint, request)
+                for request in self._requests(run, above=above)
+            ]
+        for ruled in (ruled for _, _, ruled in found if ruled.outputs):
             warnings.warn(self._explain(ruled), FitWarning, stacklevel=3)
-        table = summary_table(rows, self.index)
-        return table if above is None else table.assign(p_above=exceedance)
+        index = self.index
+        if self._levels is not None:
+            index = label_pairs(index, self._levels.rename(fit.model.response_name))
+        rows = np.stack([own[0] for own in found], axis=1)
+        table = summary_table(rows.reshape(-1, rows.shape[-1]), index)
+        if above is None:
+            return table
+        return table.assign(p_above=np.stack([own[1] for own in found], axis=1).ravel())
 
     def _explain(self, ruled: _core.RuledMeans) -> str:
         model, rows = self._fit.model, listing(self._rows.table.index[ruled.rows])
-        terms = [list(model._terms)[position] for position in ruled.terms]
+        terms = [model._design.term_names[position] for position in ruled.terms]
         causes = [f"the term {name!r}" for name in terms] + [
             f"the coefficient {model._design.coefficient_names[j]!r}" for j in ruled.coefficients
         ]
@@ -119,7 +154,8 @@ class Outputs:
         if len(self._groups):
             subject = f"the groups {listing(self.index[ruled.outputs])}, through {subject}"
         remedy = "Use q50, or leave those rows out"
-        if any(model._terms[name].kind in ("rw1", "rw2") for name in terms):
+        kinds = {model._full_name(name): term.kind for name, term in model._terms.items()}
+        if any(kinds.get(name) in ("rw1", "rw2") for name in terms):
             remedy += ". A walk with extrapolation='clip' stays level beyond the data"
         return (
             f"A few extreme draws decide the mean and sd of {subject}. The data say too little "
@@ -127,7 +163,7 @@ class Outputs:
         )
 
     def draws(self, count: int | None, seed: int | None) -> Floats:
-        """Return the draws themselves, by chain, draw and output."""
+        """Return the draws themselves, by chain, draw, output and perhaps level."""
         fit = self._fit
         count = None if count is None else whole_number(count, "draws", 1)
         # Once saved, a model with callbacks can make no new draws.
@@ -137,6 +173,11 @@ class Outputs:
         else:
             joint = fit._draw(count or fit._settings["draws"], seed)
         with fit._running(seed) as run:
-            values = _core.predict_draws(fit.model._design, joint, self._request(run, draws=count))
-        by_output = values.reshape(len(self.index), joint.chains, count or joint.kept)
-        return np.moveaxis(by_output, 0, -1)
+            each = [
+                _core.predict_draws(fit.model._design, joint, request).reshape(
+                    len(self.index), joint.chains, count or joint.kept
+                )
+                for request in self._requests(run, draws=count)
+            ]
+        by_output = each[0] if self._levels is None else np.stack(each, axis=-1)
+        return np.moveaxis(by_output, 0, 2)

@@ -14,6 +14,7 @@ from filbert._state import storable
 from filbert._table import Source, Table
 from filbert.errors import InputError, RowError
 from filbert.latent.family import Family
+from filbert.latent.predictors import Predictor, read_predictors
 from filbert.latent.regression import ArrayRegression
 from filbert.latent.terms.base import TermSpec
 from filbert.priors import PriorLike
@@ -24,12 +25,16 @@ from filbert.priors import PriorLike
 class Recipe:
     """The arguments of a model."""
 
-    regression: str | ArrayRegression
+    regression: str | list[str] | ArrayRegression
     table: Table
     family: Family
     latent: list[TermSpec]
     priors: dict[str, PriorLike]
     sources: dict[str, Source]  # those of trials, exposure, weights and offset that were given
+
+    def predictors(self) -> list[Predictor]:
+        """Read its formulas afresh."""
+        return read_predictors(self.regression, self.table, self.family, self.latent)
 
 
 def read_latent(latent: Any) -> list[TermSpec]:

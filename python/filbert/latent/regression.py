@@ -1,6 +1,6 @@
 """The response, fixed effects and offset of a model: from a formula, or as arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from filbert._arrays import library_of
 from filbert._column import Column, Floats
 from filbert._labels import listing
 from filbert._run import one_or_several
-from filbert._sparse import as_csr, from_scipy
+from filbert._sparse import as_csr, from_scipy, to_scipy
 from filbert._state import storable
 from filbert._table import Source, Table
 from filbert.errors import InputError
@@ -25,10 +25,18 @@ from filbert.latent.terms.base import TermSpec
 
 
 class FormulaRegression:
-    """What a formula says, trained on a table."""
+    """What a formula says, trained on a table.
 
-    def __init__(self, formula: str, table: Table) -> None:
-        parts = parse_formula(formula, table.names)
+    `columns` are what its `.` stands for. With `has_cuts`, those of an ordinal response take the
+    place of the intercept, whether the formula has one or not.
+    """
+
+    def __init__(self, formula: str, columns: Sequence[Any], *, has_cuts: bool = False) -> None:
+        parts = parse_formula(formula, columns)
+        if has_cuts:
+            parts = replace(parts, products=((), *filter(None, parts.products)))
+        self._has_cuts = has_cuts
+        self.response_columns = list(parts.response.columns) if parts.response else []
         self._response = parts.response
         self.response_name = parts.response.name if parts.response else None
         self.terms = bar_terms(parts.bars)
@@ -43,7 +51,7 @@ class FormulaRegression:
     def train(self, table: Table) -> list[str]:
         """Learn the levels and transforms, and name the coefficients."""
         self._expansion = Expansion(self._products, table)
-        return self._expansion.names
+        return self._expansion.names[self._has_cuts :]
 
     def response(self, table: Table) -> Column | None:
         """Evaluate the response, which is missing wherever one of its columns is."""
@@ -59,14 +67,18 @@ class FormulaRegression:
         values[observed] = column.values
         return replace(column, values=values, index=table.index)
 
-    def new_table(self, data: Any) -> tuple[Table, _core.SparseMatrix]:
-        """Return new data as a table, and its X."""
-        table = Table(data)
-        return table, self.matrix(table)
+    def new_table(self, data: Any) -> Table:
+        """Return new data as a table."""
+        return Table(data)
+
+    def new_matrix(self, data: Any, table: Table) -> _core.SparseMatrix:
+        """Return X for new data, given their table too."""
+        return self.matrix(table)
 
     def matrix(self, table: Table) -> _core.SparseMatrix:
         """Return X."""
-        return self._expansion.matrix(table)
+        matrix = self._expansion.matrix(table)
+        return from_scipy(to_scipy(matrix)[:, 1:]) if self._has_cuts else matrix
 
     def offset(self, table: Table) -> Floats:
         """Return the sum of the offsets, or an empty array if there is none."""
@@ -111,6 +123,11 @@ class ArrayRegression:
         return None if self.y is None else "y"
 
     @property
+    def response_columns(self) -> list[str]:
+        """The response is no column."""
+        return []
+
+    @property
     def terms(self) -> list[TermSpec]:
         """Arrays have no bars."""
         return []
@@ -127,7 +144,16 @@ class ArrayRegression:
         """Return y."""
         return None if self.y is None else table.column(self.y, "y")
 
-    def new_table(self, data: Any) -> tuple[Table, _core.SparseMatrix]:
+    def new_table(self, data: Any) -> Table:
+        """Return the rows of a new X, with any columns that come with it."""
+        return self._read_new(data)[0]
+
+    def new_matrix(self, data: Any, table: Table) -> _core.SparseMatrix:
+        """Return the rows of a new X that the table has kept."""
+        matrix = self._read_new(data)[1]
+        return from_scipy(matrix if table.kept is None else matrix[table.kept])
+
+    def _read_new(self, data: Any) -> tuple[Table, Any]:
         """Read a new X: a matrix, a dict with the key "X", or a table with X's names."""
         if isinstance(data, Mapping) and "X" in data and "X" not in self.names:
             fixed, others = data["X"], {name: data[name] for name in data if name != "X"}
@@ -136,7 +162,7 @@ class ArrayRegression:
             if not all(isinstance(name, int) for name in table.names):
                 columns = [table.numbers(name, "X") for name in self.names]
                 matrix = np.reshape(columns, (len(columns), table.rows)).T
-                return table, from_scipy(scipy.sparse.csr_array(matrix))
+                return table, scipy.sparse.csr_array(matrix)
             fixed, others = data, {}
         else:
             fixed, others = data, {}
@@ -148,7 +174,7 @@ class ArrayRegression:
         index = fixed.index if isinstance(fixed, pd.Series | pd.DataFrame) else None
         table = Table(others) if others else Table.of_rows(csr.shape[0], index)
         table.check_rows(fixed, csr.shape[0], "X")
-        return table, from_scipy(csr)
+        return table, csr
 
     def matrix(self, table: Table) -> _core.SparseMatrix:
         """Return the fitted X."""

@@ -1,23 +1,28 @@
-"""The rows to predict, as the pieces of their linear predictor."""
+"""The rows to predict, as the pieces of their linear predictors."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy.sparse
 
 from filbert import _core
 from filbert._column import Floats
 from filbert._labels import listing
 from filbert._run import one_or_several
+from filbert._sparse import from_scipy
 from filbert._table import Source, Table
 from filbert.errors import InputError
 
 if TYPE_CHECKING:
     from filbert.latent.model import Model
+    from filbert.latent.predictors import Predictor
+
+FixedPart = tuple[_core.SparseMatrix | None, Floats]  # X and the offset
 
 
 @dataclass(frozen=True)
@@ -25,35 +30,54 @@ class Rows:
     """Rows of data. None stands for what the core's design holds, and an empty array for none."""
 
     table: Table
-    fixed: _core.SparseMatrix | None
+    predictors: Sequence[FixedPart]
     # Each term's position in the model, its design and its new levels.
     terms: Sequence[tuple[int, _core.SparseMatrix | None, _core.NewLevels | None]]
-    offset: Floats
-    exposure: Floats
-    trials: Floats
+    exposure: Floats = field(default_factory=lambda: np.empty(0))
+    trials: Floats = field(default_factory=lambda: np.empty(0))
+
+
+def _nothing(predictor: Predictor, rows: int) -> FixedPart:
+    return from_scipy(scipy.sparse.csr_array((rows, len(predictor.names)))), np.empty(0)
+
+
+def rows_of_terms(model: Model, designs: Mapping[str, _core.SparseMatrix], rows: int) -> Rows:
+    """Prepare rows that have nothing but these designs of some terms."""
+    terms = [(model._term_position(name), design, None) for name, design in designs.items()]
+    return Rows(Table.of_rows(rows), [_nothing(own, rows) for own in model._predictors], terms)
 
 
 def rows_of(
     model: Model,
     data: Any,
     exclude: str | Iterable[str],
-    given: dict[str, Source],
-    unneeded: set[str],
+    given: Mapping[str, Source],
+    unneeded: Collection[str],
+    only: str | None = None,
 ) -> Rows:
     """Prepare the fitted rows, or those of `data`.
 
-    `given` has the caller's exposure, trials and offset. Those in `unneeded` may be absent.
+    `given` has the caller's exposure, trials and offset. Those in `unneeded` may be absent. With
+    `only`, a parameter or "" for the response's own, no other predictor's columns are read.
     """
     kept = _included(model, exclude)
-    if data is None:
-        table, fixed, offset = model._table, None, model._formula_offset
-    else:
-        table, fixed = model._regression.new_table(data)
-        offset = model._regression.offset(table)
+    wanted = [own for own in model._predictors if only in (None, own.parameter)]
+    names = [name for own in wanted for name, _ in own.named_terms() if name in kept]
+    table = model._table if data is None else model._regression.new_table(data)
+
+    def fixed_part(predictor: Predictor) -> FixedPart:
+        if data is None:
+            return None, predictor.offset
+        if predictor not in wanted:
+            return _nothing(predictor, table.rows)
+        return predictor.regression.new_matrix(data, table), predictor.regression.offset(table)
+
+    fixed = [fixed_part(predictor) for predictor in model._predictors]
     terms = [
-        (position, None, None) if data is None else (position, *term.new_design(table))
-        for position, term in enumerate(model._terms.values())
-        if term.name in kept
+        (model._term_position(name), None, None)
+        if data is None
+        else (model._term_position(name), *model._terms[name].new_design(table))
+        for name in names
     ]
     values = {
         argument: np.empty(0)
@@ -61,9 +85,12 @@ def rows_of(
         else _per_row(model, table, argument, source, fitted=data is None)
         for argument, source in given.items()
     }
-    if len(values["offset"]):
-        offset = values["offset"] + offset if len(offset) else values["offset"]
-    return Rows(table, fixed, terms, offset, values["exposure"], values["trials"])
+    if len(added := values["offset"]):
+        # The caller's offset is part of the formula, which every level of a categorical has.
+        for k, (matrix, offset) in enumerate(fixed):
+            if model._predictors[k].regression is model._regression:
+                fixed[k] = matrix, added + offset if len(offset) else added
+    return Rows(table, fixed, terms, values["exposure"], values["trials"])
 
 
 def _included(model: Model, exclude: str | Iterable[str]) -> set[str]:
@@ -75,7 +102,7 @@ def _included(model: Model, exclude: str | Iterable[str]) -> set[str]:
 
 
 def _per_row(model: Model, table: Table, argument: str, source: Source, *, fitted: bool) -> Floats:
-    family = model.family._make()
+    family = model._core_family
     if source is None:
         source = model._recipe.sources.get(argument)
         if source is None:

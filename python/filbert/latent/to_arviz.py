@@ -52,7 +52,7 @@ def to_arviz(fit: "Fit", log_likelihood: bool, posterior_predictive: bool) -> An
     dims[response] = [rows]
     coords[rows] = _coordinates(index[observed]) if index.is_unique else np.flatnonzero(observed)
 
-    discrete = model.family._make().discrete
+    discrete = model._core_family.discrete
     data = _responses(model._response[observed], discrete=discrete)
     groups = {"posterior": posterior, "observed_data": {response: data}}
     if fit.sample_stats:

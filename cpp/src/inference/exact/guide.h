@@ -21,9 +21,10 @@ class Guide {
   [[nodiscard]] const Frame& frame() const { return frame_; }
 
  private:
+  const RowLayout* layout_;
   bool exact_;  // the family is quadratic, so the guide is the posterior itself
   Frame frame_;
-  // In these, `curvature` holds the log of its magnitude.
+  // In these, a lone predictor's `curvature` holds the log of its magnitude.
   Sites centre_;
   std::vector<Sites> slopes_;  // for each axis, downward and then upward
 };

@@ -36,7 +36,7 @@ bool GuidedTarget::move_to(const Guide& guide, const Vector& theta, const Settin
           gaussian_.likelihood.constant(prior.family_parameters()) - energy +
           0.5 * (prior.log_determinant({}) - gaussian_.hessian.gaussian().log_determinant());
   if (depends_on_noise()) {
-    base_ += gaussian_.sites.value(gaussian_.mean_rows);
+    base_ += gaussian_.sites.value(problem_.layout, gaussian_.mean_rows);
   } else {
     eta_ = gaussian_.mean_rows + as_const_vector(problem_.structure.offset);
     base_ += gaussian_.likelihood.kernel(as_span(eta_), prior.family_parameters()) +
@@ -55,16 +55,15 @@ void GuidedTarget::draw(const Vector& noise, Vector& x) {
 double GuidedTarget::kernel_at(const Vector& noise, Vector& x, std::span<double> slopes) {
   draw(noise, x);
   rows_.setZero(slopes_.size());
-  problem_.structure.add_product(as_span(x), as_span(rows_), threads_);
+  gaussian_.prior.row_map().add_product(as_span(x), as_span(rows_), threads_);
   eta_ = rows_ + as_const_vector(problem_.structure.offset);
-  return gaussian_.likelihood.kernel(as_span(eta_), gaussian_.prior.family_parameters(),
-                                     {{}, slopes, {}, {}});
+  return gaussian_.likelihood.kernel(as_span(eta_), gaussian_.prior.family_parameters(), {slopes});
 }
 
 double GuidedTarget::log_weight(const Vector& noise, Vector& x) {
   if (!depends_on_noise()) return base_;
   const double kernel = kernel_at(noise, x, {});
-  const double value = base_ + kernel - gaussian_.sites.value(rows_) +
+  const double value = base_ + kernel - gaussian_.sites.value(problem_.layout, rows_) +
                        territory_.log_weight(settings_, theta_, eta_);
   return std::isfinite(value) ? value : -std::numeric_limits<double>::infinity();
 }
@@ -72,8 +71,10 @@ double GuidedTarget::log_weight(const Vector& noise, Vector& x) {
 void GuidedTarget::gradient(const Vector& noise, Vector& x, Vector& result) {
   kernel_at(noise, x, as_span(slopes_));
   const Sites& sites = gaussian_.sites;
-  slopes_ -= sites.slope + sites.curvature.cwiseProduct(rows_ - sites.centre);
-  problem_.structure.transposed_product(as_span(slopes_), as_span(x));
+  rows_ -= sites.centre;
+  slopes_ -= sites.slope + sites.curvature.head(rows_.size()).cwiseProduct(rows_);
+  problem_.layout.add_coupled(-1, sites.curvature, rows_, slopes_);
+  gaussian_.prior.row_map().transposed_product(as_span(slopes_), as_span(x));
   result.resize(noise.size());
   gaussian_.hessian.gaussian().draw_adjoint(as_span(x), as_span(result));
 }

@@ -21,7 +21,7 @@ class GuidedTarget {
   // One factorisation. False if theta is impossible.
   [[nodiscard]] bool move_to(const Guide& guide, const Vector& theta, const Settings& settings);
 
-  [[nodiscard]] bool depends_on_noise() const { return !problem_.family().traits().quadratic; }
+  [[nodiscard]] bool depends_on_noise() const { return !problem_.quadratic(); }
   [[nodiscard]] int noise_size() { return gaussian_.hessian.gaussian().noise_size(); }
 
   void draw(const Vector& noise, Vector& x);

@@ -17,14 +17,22 @@ constexpr std::array kMasses{5.482688559722e-4,  0.03075712396759,   0.240123178
                              5.482688559722e-4};
 
 constexpr double kFlattest = -1e-100;  // a curvature that still has a logarithm
+// Of its centre: a sigma point of a positive predictor stays above this, where l is still smooth.
+constexpr double kNearestToWall = 0.5;
 constexpr int kMostRefinements = 40;
 constexpr double kSettledSites = 0.02;
 
 }  // namespace
 
-double Sites::value(const Vector& a) const {
+double Sites::value(const RowLayout& layout, const Vector& a) const {
   const auto gap = (a - centre).array();
-  return (gap * (slope.array() + 0.5 * curvature.array() * gap)).sum();
+  double sum = (gap * (slope.array() + 0.5 * curvature.head(layout.rows).array() * gap)).sum();
+  for (const auto& [first, second, count, at] : layout.couplings) {
+    sum += (curvature.segment(at, count).array() * gap.segment(first, count) *
+            gap.segment(second, count))
+               .sum();
+  }
+  return sum;
 }
 
 GuideGaussian::GuideGaussian(const Problem& problem, int threads, Progress& progress)
@@ -36,20 +44,32 @@ GuideGaussian::GuideGaussian(const Problem& problem, int threads, Progress& prog
       threads_(threads),
       progress_(progress) {
   hessian.gaussian().watch(&progress);
-  for (Vector* by_row : {&sites.centre, &sites.slope, &sites.curvature, &mean_rows, &by_row_})
-    by_row->setZero(problem.structure.rows());
+  for (Vector* by_row : {&sites.centre, &sites.slope, &mean_rows, &by_row_})
+    by_row->setZero(problem.layout.rows);
+  sites.curvature.setZero(problem.layout.packed);
+}
+
+bool GuideGaussian::round_off_saddles() {
+  const RowLayout& layout = problem_.layout;
+  if (!layout.coupled()) return false;
+  sites.curvature.head(layout.rows) =
+      (-sites.curvature.head(layout.rows).cwiseAbs()).cwiseMin(kFlattest);
+  sites.curvature.tail(layout.packed - layout.rows).setZero();
+  return true;
 }
 
 bool GuideGaussian::solve() {
   progress_.advance(0);
-  if (!hessian.factorize(prior, as_span(sites.curvature))) return false;
-  by_row_ = sites.slope - sites.curvature.cwiseProduct(sites.centre);
-  problem_.structure.transposed_product(as_span(by_row_), as_span(mean));
+  const auto factorize = [&] { return hessian.factorize(prior, as_span(sites.curvature)); };
+  if (!factorize() && !(round_off_saddles() && factorize())) return false;
+  by_row_ = sites.slope - sites.curvature.head(by_row_.size()).cwiseProduct(sites.centre);
+  problem_.layout.add_coupled(-1, sites.curvature, sites.centre, by_row_);
+  prior.row_map().transposed_product(as_span(by_row_), as_span(mean));
   prior.multiply(prior.mean(), pull_);
   mean += pull_;
   hessian.gaussian().solve(as_span(mean));
   mean_rows.setZero();
-  problem_.structure.add_product(as_span(mean), as_span(mean_rows), threads_);
+  prior.row_map().add_product(as_span(mean), as_span(mean_rows), threads_);
   return true;
 }
 
@@ -57,38 +77,85 @@ void GuideGaussian::expand_about(const Vector& a) {
   sites.centre = a;
   by_row_ = a + as_const_vector(problem_.structure.offset);
   likelihood.kernel(as_span(by_row_), prior.family_parameters(),
-                    {{}, as_span(sites.slope), as_span(sites.curvature), {}});
-  if (!problem_.family().traits().concave)
+                    {as_span(sites.slope), as_span(sites.curvature)});
+  if (!problem_.concave())
     likelihood.negative_curvature(as_span(by_row_), prior.family_parameters(),
                                   as_span(sites.curvature));
-  sites.curvature = sites.curvature.cwiseMin(kFlattest);
+  sites.curvature.head(a.size()) = sites.curvature.head(a.size()).cwiseMin(kFlattest);
 }
 
 // The mean of l'' comes from l' by Stein's identity, which is smoother where the guide is wide.
-void GuideGaussian::average_over_rows(const Vector& sds, Sites& averaged) {
+void GuideGaussian::average_alone(const Vector& sds, Sites& averaged) {
   const auto offset = as_const_vector(problem_.structure.offset);
   Vector derivative(sds.size());
-  averaged.slope.setZero(sds.size());
-  averaged.curvature.setZero(sds.size());
+  auto curvature = averaged.curvature.head(sds.size());
   for (std::size_t node = 0; node < kNodes.size(); ++node) {
     by_row_ = offset + averaged.centre + kNodes[node] * sds;
-    likelihood.kernel(as_span(by_row_), prior.family_parameters(),
-                      {{}, as_span(derivative), {}, {}});
+    likelihood.kernel(as_span(by_row_), prior.family_parameters(), {as_span(derivative)});
     averaged.slope += kMasses[node] * derivative;
-    averaged.curvature += (kMasses[node] * kNodes[node]) * derivative.cwiseQuotient(sds);
+    curvature += (kMasses[node] * kNodes[node]) * derivative.cwiseQuotient(sds);
   }
-  if (!problem_.family().traits().concave) {
+  if (!problem_.concave()) {
     by_row_ = offset + averaged.centre;
     likelihood.negative_curvature(as_span(by_row_), prior.family_parameters(), as_span(derivative));
-    averaged.curvature = averaged.curvature.cwiseMin(0.05 * derivative);
+    curvature = curvature.cwiseMin(0.05 * derivative);
   }
-  averaged.curvature = averaged.curvature.cwiseMin(kFlattest);
+  curvature = curvature.cwiseMin(kFlattest);
+}
+
+// Sigma points: the centre, and one each way along each column of the covariance's root. With one
+// predictor they would be those of the three-point Gauss-Hermite rule.
+void GuideGaussian::average_coupled(const Vector& variances, Sites& averaged) {
+  const RowLayout& layout = problem_.layout;
+  const Matrix roots = layout.roots(variances);
+  const Vector centre = averaged.centre + as_const_vector(problem_.structure.offset);
+  const auto squared_radius = static_cast<double>(roots.cols() + 2);
+  Sites node{{}, Vector(layout.rows), Vector(layout.packed)};
+  Sites sum{{}, Vector::Zero(layout.rows), Vector::Zero(layout.packed)};
+  const auto add = [&](const Vector& move, double mass) {
+    by_row_ = centre + move;
+    for (const FactorRows& factor : layout.factors) {
+      if (factor.traits().positive < 0) continue;
+      const auto own =
+          Eigen::seqN(factor.first_row + factor.traits().positive * factor.count, factor.count);
+      by_row_(own) = by_row_(own).cwiseMax(kNearestToWall * centre(own));
+    }
+    likelihood.kernel(as_span(by_row_), prior.family_parameters(),
+                      {as_span(node.slope), as_span(node.curvature)});
+    sum.slope += mass * node.slope;
+    sum.curvature += mass * node.curvature;
+  };
+  add(Vector::Zero(layout.rows), 2 / squared_radius);
+  for (Eigen::Index k = 0; k < roots.cols(); ++k) {
+    for (const double side : {-1, 1})
+      add(side * std::sqrt(squared_radius) * roots.col(k), 0.5 / squared_radius);
+  }
+  for (const FactorRows& factor : layout.factors) {
+    if (factor.traits().predictors < 2) continue;
+    const auto own = Eigen::seqN(factor.first_row, factor.rows());
+    averaged.slope(own) = sum.slope(own);
+    averaged.curvature(own) = sum.curvature(own);
+  }
+  averaged.curvature.tail(layout.packed - layout.rows) =
+      sum.curvature.tail(layout.packed - layout.rows);
+}
+
+void GuideGaussian::average_over_rows(const Vector& variances, Sites& averaged) {
+  const RowLayout& layout = problem_.layout;
+  averaged.slope.setZero(layout.rows);
+  averaged.curvature.setZero(layout.packed);
+  const auto is_alone = [](const FactorRows& factor) { return factor.traits().predictors == 1; };
+  if (std::ranges::any_of(layout.factors, is_alone))
+    average_alone(variances.head(layout.rows).cwiseSqrt(), averaged);
+  if (layout.coupled()) average_coupled(variances, averaged);
 }
 
 bool GuideGaussian::refine() {
   Sites averaged;
   Sites last_solved;
-  Vector sds(mean_rows.size());
+  const Eigen::Index rows = mean_rows.size();
+  const Vector scales = problem_.observed.row_scales();
+  Vector variances(problem_.layout.packed);
   double pace = 0.8;
   double last_change = std::numeric_limits<double>::infinity();
   for (int count = 0; count < kMostRefinements; ++count) {
@@ -98,18 +165,20 @@ bool GuideGaussian::refine() {
     }
     last_solved = sites;
     hessian.invert(Border::kFree);
-    hessian.row_variances(as_span(sds));
-    sds = sds.cwiseMax(1e-14 * problem_.observed.scale * problem_.observed.scale).cwiseSqrt();
+    hessian.row_variances(as_span(variances));
+    variances.head(rows) = variances.head(rows).cwiseMax((1e-14 * scales).cwiseProduct(scales));
+    const Vector sds = variances.head(rows).cwiseSqrt();
 
     // The step to the new mean is Newton's, so far from the answer it is held back.
     const Vector step = mean_rows - sites.centre;
-    const double longest = step.lpNorm<Eigen::Infinity>() / problem_.observed.scale;
+    const double longest = step.cwiseQuotient(scales).lpNorm<Eigen::Infinity>();
     averaged.centre = sites.centre + std::min(pace, 2 / longest) * step;
-    average_over_rows(sds, averaged);
+    average_over_rows(variances, averaged);
     if (!averaged.slope.allFinite() || !averaged.curvature.allFinite()) break;
 
     // How far each row's marginal is from where it would settle, in its own sds.
-    const auto share = (averaged.curvature - sites.curvature).array() * sds.array().square();
+    const auto share =
+        (averaged.curvature - sites.curvature).head(rows).array() * sds.array().square();
     const double change = std::sqrt(
         (share.abs().min(1).square() + (step.array() / sds.array()).square().min(1)).mean());
     if (change > last_change) pace = std::max(0.2, 0.6 * pace);

@@ -7,17 +7,19 @@
 
 namespace filbert {
 
-// A quadratic stand-in for each row's log likelihood, in a = eta - offset:
+// A quadratic stand-in for each observation's log likelihood, in a = eta - offset:
 //
-//     slope * (a - centre) + curvature * (a - centre)^2 / 2,  with a negative curvature.
+//     slope' (a - centre) + (a - centre)' curvature (a - centre) / 2
 //
-// With the prior of x they make a Gaussian, the guide.
+// With the prior of x they make a Gaussian, the guide. With one predictor the curvature is
+// negative. With several it need not be: most observations of a mean and a spread are saddles,
+// which only together make a peak, and to round each off would make the guide far too narrow.
 struct Sites {
   Vector centre;
   Vector slope;
-  Vector curvature;
+  Vector curvature;  // packed
 
-  [[nodiscard]] double value(const Vector& a) const;
+  [[nodiscard]] double value(const RowLayout& layout, const Vector& a) const;
 };
 
 // The guide at one theta. One for each worker.
@@ -25,7 +27,8 @@ class GuideGaussian {
  public:
   GuideGaussian(const Problem& problem, int threads, Progress& progress);
 
-  // For the prior's theta and these sites: factorises the precision and finds the mean.
+  // For the prior's theta and these sites: factorises the precision and finds the mean. Saddles
+  // that leave no peak at this theta are rounded off first.
   [[nodiscard]] bool solve();
   // Makes the sites the second-order expansion of the likelihood about `a`, with a curvature that
   // is negative everywhere.
@@ -35,8 +38,8 @@ class GuideGaussian {
   // expansion at the mode, that allows for skew, and needs no mode to exist.
   [[nodiscard]] bool refine();
   // Gives the sites the likelihood's slope and curvature, averaged over normals about their
-  // centres.
-  void average_over_rows(const Vector& sds, Sites& averaged);
+  // centres, with this packed covariance.
+  void average_over_rows(const Vector& variances, Sites& averaged);
 
   LatentPrior prior;
   Likelihood likelihood;
@@ -46,6 +49,10 @@ class GuideGaussian {
   Vector mean_rows;  // A mean
 
  private:
+  void average_alone(const Vector& sds, Sites& averaged);
+  void average_coupled(const Vector& variances, Sites& averaged);
+  bool round_off_saddles();
+
   const Problem& problem_;
   int threads_;
   Progress& progress_;

@@ -25,13 +25,13 @@ Territory::Territory(Job& job, const Territories& all, int index, const Mode& mo
   // The first settings of all switches at once, then the second, and so on.
   for (int setting = 0, left = switches(); left > 0; ++setting) {
     Sites sites{mode.eta - as_const_vector(job.problem.structure.offset), {}, {}};
-    Vector sds = Vector::Ones(mode.eta.size());
+    Vector variances = mode.row_variances;
     for (const Switch& one : mode.switches) {
       if (setting >= std::ssize(one.settings)) continue;
       one.apply(setting, sites.centre);
-      sds(one.rows) = one.settings[setting].sd * as_const_vector(one.slopes).cwiseAbs();
+      variances(one.rows) = (one.settings[setting].sd * as_const_vector(one.slopes)).cwiseAbs2();
     }
-    gaussian.average_over_rows(sds, sites);
+    gaussian.average_over_rows(variances, sites);
     for (int k = 0; const Switch& one : mode.switches) {
       Choices& choices = switches_[k++];
       if (setting >= std::ssize(one.settings)) continue;

@@ -47,8 +47,10 @@ WarmUp::WarmUp(Job& job, const Mode& mode, ChainPool& pool, Random random)
       gaussian_(job.problem, job.threads, job.progress) {
   const Frame frame(mode.peak.point, mode.peak.covariance());
   Vector rows = Vector::Zero(job.problem.structure.rows());
-  job.problem.structure.add_product(as_span(mode.x), as_span(rows), job.threads);
-  if (gaussian_.prior.move_to(as_span(frame.centre))) gaussian_.expand_about(rows);
+  if (gaussian_.prior.move_to(as_span(frame.centre))) {
+    gaussian_.prior.row_map().add_product(as_span(mode.x), as_span(rows), job.threads);
+    gaussian_.expand_about(rows);
+  }
   tuning_.emplace(Tuning{frame, Guide(job.problem, frame, gaussian_),
                          Surrogate(Warp(hypers()), frame, {}, Surrogate::Data::kNoisy),
                          options_.step_size.value_or(1)});

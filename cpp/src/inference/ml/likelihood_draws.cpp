@@ -87,8 +87,8 @@ class Planner {
     for (int k = 0; k < hypers_; ++k) points.row(k) = follow_profile(k);
     const Vector chi_squares = spread_coefficients(place_points(points));
     // In a linear model the noise's exact distribution is known, and makes predictions Student's.
-    if (problem_.family().traits().quadratic && problem_.structure.latent_size() == 0 &&
-        hypers_ == 1 && chi_squares.size() > 0) {
+    if (problem_.quadratic() && problem_.layout.factors.size() == 1 &&
+        problem_.structure.latent_size() == 0 && hypers_ == 1 && chi_squares.size() > 0) {
       const double rows = problem_.observed.total_weight;
       const double bias = fit_.reml ? 1 : 1 - problem_.structure.fixed.size() / rows;
       plan_.thetas.row(0) = profiler_.peak.point[0] - (bias * chi_squares.array()).log() / 2;

@@ -1,7 +1,6 @@
 #include "inference/ml/likelihood_model.h"
 
 #include <algorithm>
-#include <numeric>
 #include <string>
 #include <utility>
 
@@ -9,20 +8,10 @@
 #include "inference/ml/estimates.h"
 #include "inference/ml/profile.h"
 #include "latent/undetermined.h"
-#include "sparse/analysis.h"
 #include "support/text.h"
 
 namespace filbert {
 namespace {
-
-// The order that the design's own factor has, which may have taken long to find.
-Ordering ordering_of(const Design::Structure& structure) {
-  const std::vector<int>& slots = structure.gaussian->symbolic.analysis().slot_of;
-  std::vector<int> order(slots.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](int node) { return slots[node]; });
-  return [order = std::move(order)](const SparseMatrix&) { return order; };
-}
 
 Model without_obstacles(const Model& given, std::span<const double> directions) {
   const Problem& problem = given.problem();
@@ -41,7 +30,7 @@ Model without_obstacles(const Model& given, std::span<const double> directions) 
 
   ModelSpec spec = structure.spec;
   spec.priors = std::move(priors);
-  spec.ordering = ordering_of(structure);
+  spec.ordering = structure.same_ordering();
   return {Design(std::move(spec)), given.response()};
 }
 

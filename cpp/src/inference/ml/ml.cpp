@@ -30,7 +30,7 @@ class LikelihoodFit {
         surface_(job.laplace, job.progress, LikelihoodChart(job.problem)),
         hypers_(job.problem.hyper.size()),
         reml_(job.options.reml),
-        held_(!reml_ && !job.problem.family().traits().quadratic),
+        held_(!reml_ && !job.problem.quadratic()),
         check_(job),
         probe_(surface_) {}
 

@@ -123,7 +123,7 @@ class LimitSearch {
 }  // namespace
 
 Maximum peak_of(const Fit& fit, const LikelihoodChart& chart, const Problem& problem) {
-  const bool held = !fit.reml && !problem.family().traits().quadratic;
+  const bool held = !fit.reml && !problem.quadratic();
   const int size = chart.size() + (held ? problem.structure.fixed.size() : 0);
   if (std::ssize(fit.peak.point) != size || std::ssize(fit.peak.curvature) != size * size)
     throw InputError("The fit is not of this model.");
@@ -151,9 +151,7 @@ Profiler::Profiler(const Problem& problem, const Fit& fit, const Vector& latent,
       options_(options),
       progress_(progress),
       reml_(fit.reml),
-      mode_(problem.structure.size()) {
-  mode_ << latent, problem.structure.to_working(as_const_vector(fit.approximation.coefficients));
-}
+      mode_(problem.structure.joint_vector(as_span(latent), fit.approximation.coefficients)) {}
 
 bool Profiler::is_quadratic(const Measure& measure, double half_width) const {
   const auto gap = [](Span span, double place) {

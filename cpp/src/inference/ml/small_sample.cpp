@@ -63,14 +63,14 @@ SmallSample SmallSampleProbe::finish(Maximum restricted) {
   }
   // Coefficients that move with theta take on its error. With Gaussian noise their covariance at an
   // estimated theta is also too low, by as much again, as in Kenward and Roger's adjustment.
-  const bool quadratic = surface_.laplace.problem.family().traits().quadratic;
+  const bool quadratic = surface_.laplace.problem.quadratic();
   small.inflation = to_std(Matrix((quadratic ? 2 : 1) * sandwich(moves, covariance)));
   return small;
 }
 
 SmallSample small_sample_near(LikelihoodSurface& surface, const Maximum& full) {
   const int size = surface.chart.size();
-  const bool quadratic = surface.laplace.problem.family().traits().quadratic;
+  const bool quadratic = surface.laplace.problem.quadratic();
   surface.laplace.treat_coefficients(quadratic ? Treatment::kRestricted : Treatment::kAdjusted);
   Maximum start;
   start.point = surface.chart.off_folds(full).head(size);

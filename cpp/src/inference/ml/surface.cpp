@@ -45,15 +45,17 @@ Matrix without_cancellation(const Laplace& laplace, const Matrix& cross, const M
   Matrix directions(structure.size(), covariance.cols());
   directions << cross, covariance;
   Matrix rows = Matrix::Zero(structure.rows(), directions.cols());
+  Matrix weighted(rows.rows(), rows.cols());
   Matrix pulls(directions.rows(), directions.cols());
   Vector pull;
   for (Eigen::Index j = 0; j < directions.cols(); ++j) {
-    structure.add_product(as_span(directions.col(j)), as_span(rows.col(j)), 1);
+    laplace.finder.prior.row_map().add_product(as_span(directions.col(j)), as_span(rows.col(j)), 1);
+    weighted.col(j) = structure.row_layout.times(laplace.mode().second, rows.col(j));
     laplace.finder.prior.multiply(directions.col(j), pull);
     pulls.col(j) = pull;
   }
   Matrix form = Matrix::Zero(covariance.rows(), covariance.cols());
-  add_inner_products(-1, rows, Matrix(laplace.mode().second.asDiagonal() * rows), form);
+  add_inner_products(-1, rows, weighted, form);
   add_inner_products(1, directions, pulls, form);
   DenseCholesky factor;
   return factor.factorize(form) ? sandwich(covariance, factor.inverse()) : covariance;
@@ -63,7 +65,7 @@ Matrix without_cancellation(const Laplace& laplace, const Matrix& cross, const M
 
 Treatment likelihood_treatment(const Problem& problem, bool reml) {
   if (reml) return Treatment::kRestricted;
-  return problem.family().traits().quadratic ? Treatment::kProfiled : Treatment::kHeld;
+  return problem.quadratic() ? Treatment::kProfiled : Treatment::kHeld;
 }
 
 LikelihoodSurface::LikelihoodSurface(Laplace& laplace, Progress& progress, LikelihoodChart chart)
@@ -88,9 +90,16 @@ double LikelihoodSurface::evaluate(const Vector& point, Vector& gradient) {
 SearchOptions LikelihoodSurface::options(Eigen::Index size, double tolerance) const {
   SearchOptions options;
   options.tolerance = std::max(tolerance, std::min(noise_, kAnchorTolerance));
-  options.reach = Vector::Constant(size, kCoefficientReach * laplace.problem.observed.scale);
-  for (int k = 0; k < chart.size(); ++k) options.reach[k] = chart.reach(k);
-  if (laplace.problem.structure.latent_size() == 0) options.probe = kExactProbe;
+  const Problem& problem = laplace.problem;
+  options.reach.resize(size);
+  for (int k = 0; k < size; ++k) {
+    options.reach[k] =
+        k < chart.size()
+            ? chart.reach(k)
+            : kCoefficientReach *
+                  problem.observed.scales[problem.segment_of_coefficient(k - chart.size())];
+  }
+  if (problem.structure.latent_size() == 0) options.probe = kExactProbe;
   if (noise_ > kLoudNoise) options.noise = noise_;
   return options;
 }
@@ -135,8 +144,13 @@ void LikelihoodSurface::append_coefficients(const Vector& working, Maximum& at) 
 void LikelihoodSurface::anchor(Maximum& at) {
   chart.anchor(laplace, at);
   if (laplace.problem.structure.fixed.size() == 0) return;
-  noise_ = std::numeric_limits<double>::epsilon() * laplace.mode().second.cwiseAbs().sum() *
-           conditional_covariance().diagonal().maxCoeff();
+  const Problem& problem = laplace.problem;
+  std::vector<double> totals;
+  for (const auto& [first, count, factor] : problem.layout.segments)
+    totals.push_back(laplace.mode().second.segment(first, count).cwiseAbs().sum());
+  Vector shares = conditional_covariance().diagonal();
+  for (int j = 0; j < shares.size(); ++j) shares[j] *= totals[problem.segment_of_coefficient(j)];
+  noise_ = std::numeric_limits<double>::epsilon() * shares.maxCoeff();
 }
 
 Maximum LikelihoodSurface::summit(Maximum start, const Observer& observe) {
@@ -150,7 +164,7 @@ Maximum LikelihoodSurface::summit(Maximum start, const Observer& observe) {
       anchor_again(start);
     }
     // Only the differences that confirm a maximum need the effects' mode exactly.
-    if (size > chart.size() && laplace.problem.family().traits().concave) {
+    if (size > chart.size() && laplace.problem.concave()) {
       laplace.finder.loosen(kFinalTolerance / 2);
       start = climb(objective, start, options(size, kFinalTolerance));
       laplace.finder.loosen(0);

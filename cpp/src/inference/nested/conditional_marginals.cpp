@@ -33,13 +33,30 @@ Vector covariance_with_coefficient(const Laplace& laplace, int coefficient) {
   return result;
 }
 
+double third_derivative_along(const Laplace& laplace, const Vector& by_row) {
+  const RowLayout& layout = laplace.problem.layout;
+  if (!layout.coupled()) return (by_row.array().cube() * laplace.mode().third.array()).sum();
+  Vector outer(layout.packed);
+  outer.head(layout.rows) = by_row.cwiseAbs2();
+  for (const auto& [first, second, count, at] : layout.couplings)
+    outer.segment(at, count) =
+        by_row.segment(first, count).cwiseProduct(by_row.segment(second, count));
+  Vector slopes(layout.rows);
+  Vector third(layout.rows);
+  Likelihood(laplace.problem, 1)
+      .contract_third(as_span(laplace.mode().eta), laplace.finder.prior.family_parameters(),
+                      as_span(outer), as_span(slopes), as_span(third));
+  return slopes.dot(by_row);
+}
+
 void add_coefficient_cumulants(const Laplace& laplace, Vector& cumulants) {
   const Design::Structure& structure = laplace.problem.structure;
   Vector with_rows(structure.rows());
   for (const int j : structure.estimated) {
     with_rows.setZero();
-    structure.add_product(as_span(covariance_with_coefficient(laplace, j)), as_span(with_rows), 1);
-    cumulants[j] = (with_rows.array().cube() * laplace.mode().third.array()).sum();
+    laplace.finder.prior.row_map().add_product(as_span(covariance_with_coefficient(laplace, j)),
+                                               as_span(with_rows), 1);
+    cumulants[j] = third_derivative_along(laplace, with_rows);
   }
 }
 
@@ -76,7 +93,7 @@ void append(const Moments& moments, EffectMarginals& mixture) {
 ConditionalMarginals::ConditionalMarginals(const Laplace& laplace, const EffectCumulants* cumulants,
                                            bool corrected) {
   const Design::Structure& structure = laplace.problem.structure;
-  const bool skewed = corrected && !laplace.problem.family().traits().quadratic;
+  const bool skewed = corrected && !laplace.problem.quadratic();
   const Vector x = corrected ? Vector(laplace.mode().x + laplace.shift()) : laplace.mode().x;
   latent = x.head(structure.latent_size());
 

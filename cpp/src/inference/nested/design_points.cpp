@@ -49,7 +49,7 @@ DesignPoints::DesignPoints(Job& job, const Mode& own, const Territories& territo
 void DesignPoints::evaluate(Laplace& laplace, DesignPoint& point) {
   point.gradient.resize(point.theta.size());
   // From the last point, x could have slid to another mode for good.
-  if (!job_.problem.family().traits().concave) laplace.finder.start_from(mode_.x);
+  if (!job_.problem.concave()) laplace.finder.start_from(mode_.x);
   point.value = laplace.log_density(as_span(point.theta), as_span(point.gradient));
   if (std::isfinite(point.value)) {
     complete(laplace, point);

@@ -97,7 +97,7 @@ void record_parts(Job& job, std::span<const Mode> modes, std::span<const Integra
   std::vector<double> weights;
   double bend = 0;
   Approximation& approximation = job.fit.approximation;
-  const bool keeps_modes = !job.problem.family().traits().concave && modes[0].x.size() > 0;
+  const bool keeps_modes = !job.problem.concave() && modes[0].x.size() > 0;
   for (int index = 0; index < std::ssize(parts); ++index) {
     const Integration& part = parts[index];
     const Vector& x = modes[index].x;

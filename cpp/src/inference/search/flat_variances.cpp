@@ -13,7 +13,7 @@
 // random numbers the converse holds. So their slopes in theta have the information's null space,
 // and cost one factorisation and a solve each. With f the residuals and n the slope of log sigma,
 //
-//     slope = A S ((dQ + 2 n Q) x - Q dmu) - 2 n f
+//     slope = A S (dQ x - Q dmu + 2 A' W n f) - 2 n f
 
 namespace filbert {
 namespace {
@@ -43,29 +43,39 @@ class ResidualSlopes {
     if (!prior_.move_to(as_span(theta_))) return false;
     values_ = as_const_vector(prior_.values());
     mean_ = prior_.mean();
-    noise_ = noise();
-    weights_ = as_const_vector(problem_.observed.weights) / (noise_ * noise_);
+    segment_noise_ = noise_by_segment();
+    noise_ = by_row(segment_noise_);
+    weights_ = as_const_vector(problem_.observed.weights).cwiseQuotient(noise_.cwiseAbs2());
     return hessian_.factorize(prior_, as_span(Vector(-weights_)));
   }
 
   // Adds the inner products of the slopes for one set of random numbers.
   bool add_gram(const std::vector<int>& axes, Random& random, Matrix& gram) {
+    if (!prior_.move_to(as_span(theta_))) return false;
+    const std::vector<double> parameters = to_std(prior_.parameters());
+    const RowMap map(structure_, parameters);
     Vector residuals(structure_.rows());
-    for (double& value : residuals) value = noise_ * (random.uniform() - 0.5);
+    for (double& value : residuals) value = random.uniform() - 0.5;
+    residuals.array() *= noise_.array();
     Vector x(structure_.size());
-    structure_.transposed_product(as_span(Vector(weights_.cwiseProduct(residuals))), as_span(x));
+    map.transposed_product(as_span(Vector(weights_.cwiseProduct(residuals))), as_span(x));
     hessian_.gaussian().solve(as_span(x));
-    structure_.add_product(as_span(Vector(-x)), as_span(residuals), 1);
+    map.add_product(as_span(Vector(-x)), as_span(residuals), 1);
 
     Matrix moves = Matrix::Zero(x.size(), std::ssize(axes));
-    Vector noise_slopes(moves.cols());
+    Matrix noise_slopes(problem_.layout.segments.size(), moves.cols());
     for (Eigen::Index k = 0; k < moves.cols(); ++k) {
       stop_if_cancelled();
       const Vector moved = theta_ + kThetaStep * Vector::Unit(theta_.size(), axes[k]);
       if (!prior_.move_to(as_span(moved))) return false;
-      noise_slopes[k] = std::log(noise() / noise_) / kThetaStep;
-      const Vector change =
-          (as_const_vector(prior_.values()) - values_) / kThetaStep + 2 * noise_slopes[k] * values_;
+      noise_slopes.col(k) =
+          noise_by_segment().cwiseQuotient(segment_noise_).array().log() / kThetaStep;
+      if (!noise_slopes.col(k).isZero(0)) {
+        const Vector pull =
+            2 * weights_.cwiseProduct(residuals).cwiseProduct(by_row(noise_slopes.col(k)));
+        map.transposed_product(as_span(pull), as_span(moves.col(k)));
+      }
+      const Vector change = (as_const_vector(prior_.values()) - values_) / kThetaStep;
       const Vector drift = (mean_ - prior_.mean()) / kThetaStep;
       add_symmetric_product(structure_.prior_pattern, as_span(change), as_span(x),
                             as_span(moves.col(k)));
@@ -75,24 +85,34 @@ class ResidualSlopes {
     }
 
     Matrix slopes;
-    for_row_chunks(structure_.rows(), 1, [&](int first, int count) {
-      slopes.resize(count, moves.cols());
-      for (Eigen::Index k = 0; k < moves.cols(); ++k) {
-        slopes.col(k) = -2 * noise_slopes[k] * residuals.segment(first, count);
-        structure_.latent.add_product(first, as_span(moves.col(k)), as_span(slopes.col(k)));
-        structure_.fixed.add_product(first, as_span(moves.col(k)).subspan(structure_.latent_size()),
-                                     as_span(slopes.col(k)));
-      }
-      add_inner_products(1, slopes, Matrix(weights_.segment(first, count).asDiagonal() * slopes),
-                         gram);
-    });
+    for (int index = 0; const Segment& segment : problem_.layout.segments) {
+      for_row_chunks(segment.count, 1, [&](int from, int count) {
+        const int first = segment.first + from;
+        slopes.resize(count, moves.cols());
+        for (Eigen::Index k = 0; k < moves.cols(); ++k) {
+          slopes.col(k) = -2 * noise_slopes(index, k) * residuals.segment(first, count);
+          map.add_product(first, as_span(moves.col(k)), as_span(slopes.col(k)));
+        }
+        add_inner_products(1, slopes, Matrix(weights_.segment(first, count).asDiagonal() * slopes),
+                           gram);
+      });
+      ++index;
+    }
     return gram.allFinite();
   }
 
  private:
-  [[nodiscard]] double noise() const {
-    const auto own = prior_.family_parameters();
-    return problem_.family().traits().quadratic && !own.empty() ? own[0] : problem_.observed.scale;
+  [[nodiscard]] Vector noise_by_segment() const {
+    Vector result = as_const_vector(problem_.observed.scales);
+    for (const FactorRows& factor : problem_.layout.factors) {
+      const auto own = factor.parameters(prior_.family_parameters());
+      if (factor.traits().quadratic && !own.empty()) result[factor.first_segment] = own[0];
+    }
+    return result;
+  }
+
+  [[nodiscard]] Vector by_row(const Vector& by_segment) const {
+    return problem_.layout.by_row(as_span(by_segment));
   }
 
   const Problem& problem_;
@@ -103,7 +123,8 @@ class ResidualSlopes {
   Vector values_;
   Vector mean_;
   Vector weights_;
-  double noise_ = 1;
+  Vector segment_noise_;
+  Vector noise_;  // by row
 };
 
 // Each column is a flat direction among the axes.
@@ -181,7 +202,12 @@ std::vector<int> inseparable_parameters(Laplace& laplace) {
   // Other families than the Gaussian show their parameters in the shape of the noise.
   std::vector<int> axes;
   for (int k = 0; k < hyper.size(); ++k) {
-    if (hyper.free()[k] < of_terms || problem.family().traits().quadratic) axes.push_back(k);
+    const auto is_its_noise = [&](const FactorRows& factor) {
+      return factor.traits().quadratic && !factor.traits().parameters.empty() &&
+             hyper.free()[k] == of_terms + factor.first_parameter;
+    };
+    if (hyper.free()[k] < of_terms || std::ranges::any_of(problem.layout.factors, is_its_noise))
+      axes.push_back(k);
   }
   // Without their prior, aliased coefficients would leave nothing to factorise.
   laplace.finder.prior.use_coefficient_prior(!problem.coefficients.aliased.empty());

@@ -31,6 +31,18 @@ bool is_estimated(const Problem& problem, int parameter) {
   return std::ranges::find(problem.hyper.free(), parameter) != problem.hyper.free().end();
 }
 
+void check_spread(const Problem& problem) {
+  for (int k = 0; const FactorRows& factor : problem.layout.factors) {
+    const ObservedFactor& own = problem.observed.factors[k++];
+    const bool has_spread = !factor.traits().modelled.empty() ||
+                            (!factor.traits().parameters.empty() &&
+                             is_estimated(problem, problem.structure.offsets.back().parameters +
+                                                       factor.first_parameter));
+    if (!own.varies && has_spread && own.total_weight > 1)
+      throw FitError("The response is the same in every row, so its spread cannot be estimated.");
+  }
+}
+
 void check_variances(Job& job) {
   const std::vector<Parameter>& all = job.problem.hyper.all();
   const std::vector<int> inseparable = inseparable_parameters(job.laplace);
@@ -60,11 +72,7 @@ void check_variances(Job& job) {
 void check_identifiability(Job& job) {
   const Problem& problem = job.problem;
   const Design::Structure& structure = problem.structure;
-  if (!problem.observed.varies && !problem.family().traits().parameters.empty() &&
-      is_estimated(problem, structure.offsets.back().parameters) &&
-      problem.observed.total_weight > 1) {
-    throw FitError("The response is the same in every row, so its spread cannot be estimated.");
-  }
+  check_spread(problem);
   for (const std::vector<int>& group : problem.coefficients.aliased) {
     const std::string names = quoted_coefficients(structure, group);
     report(job,

@@ -1,5 +1,6 @@
 #include "inference/search/laplace_check.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "support/text.h"
@@ -9,7 +10,9 @@
 //     sum(l'''' v^2) / 8 + sum_ij(l'''_i v_i c_ij l'''_j v_j) / 8 + sum_ij(l'''_i l'''_j c_ij^3) /
 //     12
 //
-// In the last sum, two different rows count only through an effect that they share.
+// In the last sum, two different rows count only through an effect that they share. Where an
+// observation has several predictors, the first two sums have all their mixed derivatives, and the
+// last has none.
 
 namespace filbert {
 namespace {
@@ -29,25 +32,35 @@ double relative_change(const Parameter& parameter, double from, double to) {
 
 double laplace_error(Laplace& laplace, const EffectCumulants& effects) {
   const Vector& third = laplace.mode().third;
-  const Vector& variances = laplace.row_variances();
-  const double step = 1e-4 * laplace.problem.observed.scale;
-  const Vector moved = laplace.mode().eta.array() + step;
+  const auto variances = laplace.row_variances().head(third.size());
+  // The fourth derivatives come from the change in the tilts along each column of V's root.
+  constexpr double kStep = 1e-4;  // in standard deviations, or else in the predictor's scale
+  const Matrix roots = laplace.problem.layout.roots(laplace.row_variances());
+  const Vector scales = laplace.problem.observed.row_scales();
+  Vector moved_tilts(third.size());
   Vector moved_third(third.size());
-  laplace.finder.likelihood.kernel(as_span(moved), laplace.finder.prior.family_parameters(),
-                                   {{}, {}, {}, as_span(moved_third)});
+  double fourth = 0;
+  for (Eigen::Index k = 0; k < roots.cols(); ++k) {
+    const double step =
+        kStep / std::max(1.0, roots.col(k).cwiseQuotient(scales).lpNorm<Eigen::Infinity>());
+    const Vector moved = laplace.mode().eta + step * roots.col(k);
+    laplace.finder.likelihood.contract_third(
+        as_span(moved), laplace.finder.prior.family_parameters(), as_span(laplace.row_variances()),
+        as_span(moved_tilts), as_span(moved_third));
+    fourth += (moved_tilts - laplace.tilts()).dot(roots.col(k)) / step;
+  }
   const double own_rows = (third.array().square() * variances.array().cube()).sum();
   const double shared = ((effects.third.array().square() - effects.squares.array()) /
                          effects.variance.array().cube().max(1e-290))
                             .sum();
-  return (moved_third - third).dot(variances.cwiseAbs2()) / (8 * step) +
-         third.cwiseProduct(variances).dot(laplace.row_shifts()) / 4 + (own_rows + shared) / 12;
+  return fourth / 8 + laplace.tilts().dot(laplace.row_shifts()) / 4 + (own_rows + shared) / 12;
 }
 
 void note_shoulders(Job& job) {
   // This far out a normal has fallen by 12.5, and even a t with 2 degrees of freedom by 3.3.
   constexpr double kFarSds = 5;
   constexpr double kLeastFall = 3.2;
-  if (job.problem.family().traits().concave) return;
+  if (job.problem.concave()) return;
   const Design::Structure& structure = job.problem.structure;
   ModeFinder& finder = job.laplace.finder;
   const JointPoint& mode = finder.point();
@@ -61,7 +74,7 @@ void note_shoulders(Job& job) {
     finder.hessian.gaussian().solve(as_span(step));
     step *= kFarSds / std::sqrt(step.dot(loading));
     Vector move = Vector::Zero(structure.rows());
-    structure.add_product(as_span(step), as_span(move), job.threads);
+    finder.prior.row_map().add_product(as_span(step), as_span(move), job.threads);
     const auto fall = [&](double side) {
       const Vector eta = mode.eta + side * move;
       return mode.value + finder.prior.energy(mode.x + side * step, pull) -
@@ -80,7 +93,7 @@ void note_shoulders(Job& job) {
 void LaplaceCheck::observe(int axis, double step) {
   const bool integrates =
       job_.problem.structure.latent_size() > 0 || job_.options.method != Method::kMl;
-  if (job_.problem.family().traits().quadratic || !integrates) return;
+  if (job_.problem.quadratic() || !integrates) return;
   const double error = laplace_error(job_.laplace, EffectCumulants(job_.laplace));
   if (axis < 0) {
     at_maximum_ = error;

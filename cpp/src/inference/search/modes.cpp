@@ -48,21 +48,25 @@ double highest_value(const std::vector<Mode>& modes) {
 }  // namespace
 
 bool Mode::shares_x_with(const Laplace& laplace, bool but_for_switches) const {
-  if (laplace.problem.family().traits().concave) return true;
-  Vector gaps = (laplace.mode().eta - eta).cwiseAbs2() -
-                kSameRowSds * kSameRowSds * (row_variances + laplace.row_variances());
+  if (laplace.problem.concave()) return true;
+  Vector gaps =
+      (laplace.mode().eta - eta).cwiseAbs2() -
+      kSameRowSds * kSameRowSds * (row_variances + laplace.row_variances().head(eta.size()));
   for (const Switch& one : switches) {
     for (const int row : one.rows) gaps[row] = but_for_switches ? 0 : gaps[row];
   }
   // Maximum likelihood gives rows without effects no variance, so the noise is the yardstick too.
-  return gaps.maxCoeff() <= kSameRowSds / laplace.mode().second.cwiseAbs().maxCoeff();
+  return std::ranges::all_of(laplace.problem.layout.segments, [&](const Segment& rows) {
+    const auto own = Eigen::seqN(rows.first, rows.count);
+    return gaps(own).maxCoeff() <= kSameRowSds / laplace.mode().second(own).cwiseAbs().maxCoeff();
+  });
 }
 
 ModeSearch::ModeSearch(Job& job, const Chart& chart, const Maximum& start, SearchOptions options)
     : job_(job), chart_(chart), options_(std::move(options)) {
   options_.observe = nullptr;
   const int before = job.laplace.evaluations;
-  if (job.problem.family().traits().concave) job.laplace.finder.loosen(kLooseNewtonTolerance);
+  if (job.problem.concave()) job.laplace.finder.loosen(kLooseNewtonTolerance);
   modes_.push_back(settled(climb(objective_, start, options_), options_, false));
   job.laplace.finder.loosen(0);
   SearchReport& report = job.fit.search = {};
@@ -83,7 +87,7 @@ void ModeSearch::restart_from(const Vector& x) {
 
 // A trial step that goes too far can leave x in another mode, from which it would not come back.
 double ModeSearch::evaluate(const Vector& point, Vector& gradient) {
-  if (job_.problem.family().traits().concave) return chart_.objective(point, gradient);
+  if (job_.problem.concave()) return chart_.objective(point, gradient);
   if (std::isfinite(best_value_)) job_.laplace.finder.start_from(best_x_);
   const double value = chart_.objective(point, gradient);
   if (value > best_value_) {
@@ -205,9 +209,9 @@ Mode ModeSearch::settled(Maximum peak, const SearchOptions& options, bool keeps_
 
 void ModeSearch::describe(Mode& mode) {
   mode.x = job_.laplace.mode().x;
-  if (job_.problem.family().traits().concave) return;
+  if (job_.problem.concave()) return;
   mode.eta = job_.laplace.mode().eta;
-  mode.row_variances = job_.laplace.row_variances();
+  mode.row_variances = job_.laplace.row_variances().head(mode.eta.size());
   mode.switches = find_switches(job_.laplace);
 }
 
@@ -259,7 +263,7 @@ bool ModeSearch::confirm(int index, const SearchOptions& options) {
   restart_from(mode.x);
   SearchOptions from_here = options;
   // Differences of the gradient need x exactly, and the first ascent found it only roughly.
-  from_here.start_is_evaluated = job_.problem.family().traits().quadratic;
+  from_here.start_is_evaluated = job_.problem.quadratic();
   mode.peak = maximise(objective_, mode.peak, from_here);
   describe(mode);
   const int same = known_mode(mode.peak, kSame, !lists_switches_, index);

@@ -36,10 +36,10 @@ class ProbeList {
                job.affordable_evaluations() >= kCheapProbes) {}
 
   std::vector<Probe> make() && {
-    if (!job_.problem.family().traits().concave) add_trimmed_starts();
+    add_trimmed_starts();
     const int family = structure_.term_count();
     std::vector<int> others;
-    bool suspect = thorough_ || !job_.problem.family().traits().concave ||
+    bool suspect = thorough_ || !job_.problem.concave() || !structure_.loaded.empty() ||
                    (bayesian_ && has_own_coefficient_prior());
     for (int k = 0; k < hyper_.size(); ++k) {
       const int term = structure_.term_of(hyper_.free()[k]);
@@ -118,14 +118,19 @@ class ProbeList {
 
   void add_trimmed_starts() {
     const Vector& eta = job_.laplace.mode().eta;
-    for (const Vector& move : trimmed_regressions(job_.problem, eta, kMostTrimmedStarts))
-      probes_.push_back({"trimmed regression", with_family_fitted_to(eta + move), eta + move});
+    for (int k = 0; const FactorRows& factor : job_.problem.layout.factors) {
+      for (const Vector& move : factor.traits().robust
+                                    ? trimmed_regressions(job_.problem, k, eta, kMostTrimmedStarts)
+                                    : std::vector<Vector>())
+        probes_.push_back({"trimmed regression", with_family_fitted_to(eta + move), eta + move});
+      ++k;
+    }
   }
 
   // The mode's noise may be wide enough to hide the very rows that a start leaves out.
   Vector with_family_fitted_to(const Vector& eta) {
     Likelihood& likelihood = job_.laplace.finder.likelihood;
-    const Vector none = Vector::Zero(eta.size());
+    const Vector none = Vector::Zero(job_.problem.layout.packed);
     std::vector<double> values(hyper_.all().size());
     std::vector<double> slopes(values.size());
     const auto own = job_.problem.of_family(std::span(values));
@@ -139,8 +144,7 @@ class ProbeList {
       const double value = likelihood.kernel(as_span(eta), own) +
                            likelihood.constant(own, own_slopes) +
                            hyper_.log_prior(as_span(theta), as_span(gradient));
-      for (int k = 0; k < std::ssize(own); ++k)
-        own_slopes[k] += likelihood.slope(as_span(eta), own, k, as_span(none), as_span(none));
+      likelihood.add_slopes(as_span(eta), own, as_span(none), as_span(none), own_slopes);
       hyper_.pullback(as_span(theta), slopes, as_span(gradient));
       for (int k = 0; k < gradient.size(); ++k) {
         if (structure_.term_of(hyper_.free()[k]) < structure_.term_count()) gradient[k] = 0;

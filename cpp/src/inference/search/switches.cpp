@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "latent/slices.h"
 #include "sparse/operations.h"
 #include "support/polling.h"
 
@@ -38,6 +39,7 @@ class Scanner {
         structure_(laplace.problem.structure),
         observed_(laplace.problem.observed),
         mode_(laplace.mode()),
+        starts_(observed_.starts()),
         variances_(structure_.rows()),
         taken_(structure_.rows()) {
     // Maximum likelihood holds the coefficients in the determinant, but here they must move.
@@ -67,7 +69,13 @@ class Scanner {
     double weight = 0;  // a positive stand-in for minus the curvature
   };
 
-  [[nodiscard]] bool rejected(int row) const { return mode_.second[row] > 0; }
+  // Only a response's own predictor can treat it as an outlier.
+  [[nodiscard]] bool rejected(int row) const {
+    if (!(mode_.second[row] > 0)) return false;
+    const RowLayout& layout = structure_.row_layout;
+    const FactorRows& factor = layout.factors[layout.segments[layout.segment_of(row)].factor];
+    return row < factor.first_row + factor.count;
+  }
 
   void scan_coefficients() {
     Vector weights(structure_.rows());
@@ -77,17 +85,18 @@ class Scanner {
     const Matrix no_cross = Matrix::Zero(structure_.latent_size(), structure_.fixed.size());
     structure_.fixed.add_variances(0, structure_.latent, no_cross, coefficient_covariance_,
                                    as_span(own));
-    own *= -weights.minCoeff();
+    for (const auto& [first, count, factor] : structure_.row_layout.segments)
+      own.segment(first, count) *= -weights.segment(first, count).minCoeff();
     Vector direction(structure_.size());
     Vector by_row(structure_.rows());
     for (int row = 0; row < structure_.rows(); ++row) {
       if (!rejected(row) || taken_[row] || own[row] < kFewHolders) continue;
       stop_if_cancelled();
       by_row = Vector::Unit(by_row.size(), row);
-      structure_.transposed_product(as_span(by_row), as_span(direction));
+      laplace_.finder.prior.row_map().transposed_product(as_span(by_row), as_span(direction));
       laplace_.finder.hessian.gaussian().solve(as_span(direction));
       by_row.setZero();
-      structure_.add_product(as_span(direction), as_span(by_row), 1);
+      laplace_.finder.prior.row_map().add_product(as_span(direction), as_span(by_row), 1);
       Switch group{{row}, {1}, {}};
       for (int other = 0; other < by_row.size(); ++other) {
         const double slope = by_row[other] / by_row[row];
@@ -106,8 +115,10 @@ class Scanner {
       poll_now_and_then(element);
       Switch group;
       for (int at = users.starts[element]; at < users.starts[element + 1]; ++at) {
-        if (observed_.weights[users.indices[at]] == 0 || users.values[at] == 0) continue;
-        group.rows.push_back(users.indices[at]);
+        const int row = users.indices[at];
+        if (row >= structure_.rows() || observed_.weights[row] == 0 || users.values[at] == 0)
+          continue;
+        group.rows.push_back(row);
         group.slopes.push_back(users.values[at]);
         if (std::abs(group.slopes.back()) <= std::abs(group.slopes[0])) continue;
         std::swap(group.rows[0], group.rows.back());
@@ -133,10 +144,7 @@ class Scanner {
       if (taken_[row]) return;
       pull += slope * mode_.first[row];
       own_curvature += slope * slope * mode_.second[row];
-      if (!rejected(row)) continue;
-      const Family& family = laplace_.problem.family();
-      starts.push_back(
-          (family.start(observed_.values[row], observed_.trials[row]) - mode_.eta[row]) / slope);
+      if (rejected(row)) starts.push_back((starts_[row] - mode_.eta[row]) / slope);
     }
     const double variance = variances_[group.rows[0]];
     double cavity = std::max(1 / variance + own_curvature, 0.0);
@@ -178,35 +186,49 @@ class Scanner {
 
   // The group's own log likelihood, in t.
   [[nodiscard]] Expansion expand(const Switch& group, double t) const {
-    std::array<std::array<double, kFamilyBlock>, 7> buffers;
-    const auto buffer = [&](int k) { return std::span(buffers[k]).first(group.rows.size()); };
-    const auto [values, trials, eta] = std::array{buffer(0), buffer(1), buffer(2)};
-    for (std::size_t k = 0; const int row : group.rows) {
-      values[k] = observed_.values[row];
-      trials[k] = observed_.trials[row];
-      eta[k] = mode_.eta[row] + group.slopes[k] * t;
-      ++k;
-    }
-    const Derivatives out{buffer(3), buffer(4), buffer(5), {}};
-    const auto parameters = laplace_.finder.prior.family_parameters();
-    laplace_.problem.family().kernel({values, trials}, eta, parameters, out);
-    laplace_.problem.family().positive_weight({values, trials}, eta, parameters, buffer(6));
+    const RowLayout& layout = structure_.row_layout;
     Expansion sum;
-    for (std::size_t k = 0; k < group.rows.size(); ++k) {
-      const double weight = observed_.weights[group.rows[k]];
-      const double slope = group.slopes[k];
-      sum.value += weight * out.value[k];
-      sum.slope += weight * slope * out.first[k];
-      sum.curvature += weight * slope * slope * out.second[k];
-      sum.weight += weight * slope * slope * buffer(6)[k];
+    for (std::size_t first = 0, end = 0; first < group.rows.size(); first = end) {
+      const int segment = layout.segment_of(group.rows[first]);
+      while (end < group.rows.size() && layout.segment_of(group.rows[end]) == segment) ++end;
+      add_run(segment, std::span(group.rows).subspan(first, end - first),
+              std::span(group.slopes).subspan(first, end - first), t, sum);
     }
     return sum;
+  }
+
+  // For some rows of one predictor.
+  void add_run(int segment, std::span<const int> rows, std::span<const double> slopes, double t,
+               Expansion& sum) const {
+    const Segment& own = structure_.row_layout.segments[segment];
+    std::vector<int> observations(rows.size());
+    std::ranges::transform(rows, observations.begin(), [&](int row) { return row - own.first; });
+    Slices slices(laplace_.problem, own.factor, observations);
+    slices.start_at(as_span(mode_.eta));
+    const int predictor = segment - structure_.row_layout.factors[own.factor].first_segment;
+    std::ranges::copy(slopes, slices.direction()[predictor].begin());
+
+    std::array<std::array<double, kFamilyBlock>, 5> buffers;
+    const auto buffer = [&](int k) { return std::span(buffers[k]).first(rows.size()); };
+    const auto [places, positive] = std::array{buffer(0), buffer(1)};
+    const Derivatives out{buffer(2), buffer(3), buffer(4), {}};
+    std::ranges::fill(places, t);
+    slices.expand(places, laplace_.finder.prior.family_parameters(), out);
+    slices.positive_weight(places, laplace_.finder.prior.family_parameters(), positive);
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+      const double weight = observed_.weights[rows[k]];
+      sum.value += weight * out.value[k];
+      sum.slope += weight * out.first[k];
+      sum.curvature += weight * out.second[k];
+      sum.weight += weight * positive[k];
+    }
   }
 
   Laplace& laplace_;
   const Design::Structure& structure_;
   const Observed& observed_;
   const JointPoint& mode_;
+  Vector starts_;
   Vector variances_;
   Matrix coefficient_covariance_;
   std::vector<bool> taken_;
@@ -225,7 +247,7 @@ void Switch::apply(int setting, Vector& eta) const {
 }
 
 std::vector<Switch> find_switches(Laplace& laplace) {
-  if (laplace.problem.family().traits().concave) return {};
+  if (laplace.problem.concave()) return {};
   return Scanner(laplace).run();
 }
 

@@ -43,8 +43,7 @@ Territories::Territories(Job& job, std::span<const Mode> modes)
       Vector normal = gap;
       DenseCholesky pooled;
       if (pooled.factorize(a.peak.covariance() + b.peak.covariance())) pooled.solve(normal);
-      const bool clear =
-          job.problem.family().traits().concave || normal.dot(gap) > 2 * kClearSds * kClearSds;
+      const bool clear = job.problem.concave() || normal.dot(gap) > 2 * kClearSds * kClearSds;
       const std::optional<double> valley = clear ? valley_between(job, a, b) : std::nullopt;
       if (!valley) {
         gap = a.eta - b.eta;

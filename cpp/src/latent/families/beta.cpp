@@ -26,6 +26,14 @@ class BetaFamily final : public TwoShapeFamily {
     return std::log(response / (1 - response));
   }
 
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    const Jet& log_precision = row.parameters[0];
+    const Jet a = exp(log_precision - softplus(-row.eta));
+    const Jet b = exp(log_precision - softplus(row.eta));
+    return log_gamma(exp(log_precision)) - log_gamma(a) - log_gamma(b) +
+           (a - 1) * log(row.response) + (b - 1) * log1p(-row.response);
+  }
+
   double constant(double /*response*/, double /*trials*/, std::span<const double> parameters,
                   std::span<double> gradient) const override {
     if (!gradient.empty()) gradient[0] = digamma(parameters[0]);

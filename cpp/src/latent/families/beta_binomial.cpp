@@ -47,6 +47,16 @@ class BetaBinomial final : public TwoShapeFamily {
     return std::log((response + 0.5) / (trials - response + 0.5));
   }
 
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    const Jet& log_precision = row.parameters[0];
+    const auto side = [&](const Jet& count, const Jet& log_share) {
+      return log_rising_excess(exp(log_precision + log_share), count) + count * log_share -
+             log_factorial(count);
+    };
+    return side(row.response, -softplus(-row.eta)) +
+           side(row.trials - row.response, -softplus(row.eta)) - side(row.trials, 0);
+  }
+
   double constant(double response, double trials, std::span<const double> parameters,
                   std::span<double> gradient) const override {
     const double precision = parameters[0];

@@ -8,12 +8,6 @@
 
 namespace filbert {
 
-double BuiltinFamily::constant(double /*response*/, double /*trials*/,
-                               std::span<const double> /*parameters*/,
-                               std::span<double> /*gradient*/) const {
-  return 0;
-}
-
 bool has_large_count(std::span<const double> counts) {
   std::size_t large = 0;  // counted, because a search that stops early is not vectorised
   for (const double count : counts) large += count > kLargeCount ? 1 : 0;
@@ -48,6 +42,14 @@ const char* unless_positive(double response) {
 
 const char* unless_finite(double response) {
   return std::isfinite(response) ? nullptr : "a finite number";
+}
+
+Parameter zero_parameter() {
+  return {.name = "zero",
+          .upper = 1,
+          .initial = 0.2,
+          .prior = Prior::beta(1, 1),
+          .boundary = Parameter::Boundary::kLower};
 }
 
 Parameter sigma_parameter() {

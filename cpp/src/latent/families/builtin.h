@@ -16,9 +16,6 @@ class BuiltinFamily : public Family {
   explicit BuiltinFamily(FamilyTraits traits) : traits_(std::move(traits)) {}
 
   [[nodiscard]] const FamilyTraits& traits() const final { return traits_; }
-  // Zero, for the families whose kernel is the whole log density.
-  double constant(double response, double trials, std::span<const double> parameters,
-                  std::span<double> gradient) const override;
 
  private:
   FamilyTraits traits_;
@@ -63,6 +60,8 @@ const char* unless_count(double response);
 const char* unless_positive(double response);
 const char* unless_finite(double response);
 
+// The probability of a zero that the rest of a family does not account for, "zero".
+Parameter zero_parameter();
 // The residual standard deviation, "sigma".
 Parameter sigma_parameter();
 // A shape or precision: larger values mean less noise. `median` is that of its default prior.

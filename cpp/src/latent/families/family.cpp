@@ -6,6 +6,10 @@
 #include <limits>
 #include <vector>
 
+#include "filbert/errors.h"
+#include "latent/families/density.h"
+#include "support/text.h"
+
 // What a family gets unless it has something better.
 
 namespace filbert {
@@ -23,6 +27,32 @@ double difference_step(const Parameter& parameter, double value) {
 }
 
 }  // namespace
+
+Jet Family::log_density(const DensityArguments& /*row*/) const {
+  throw InputError(text("The family '", traits().name,
+                        "' needs a log_density, unless it has a kernel and none of its parameters "
+                        "has a predictor."));
+}
+
+void Family::kernel(const Observations& rows, std::span<const double> eta,
+                    std::span<const double> parameters, const Derivatives& out) const {
+  const int order =
+      !out.third.empty() ? 3 : (!out.second.empty() ? 2 : (out.first.empty() ? 0 : 1));
+  DerivedDensity density(*this, {}, parameters, order);
+  for (const JetRows some : jet_rows(eta.size())) {
+    const Jet l = density.at(rows, ConstColumns(eta), some);
+    l.derivative({}, some.of(out.value));
+    l.derivative({0}, some.of(out.first));
+    l.derivative({0, 0}, some.of(out.second));
+    l.derivative({0, 0, 0}, some.of(out.third));
+  }
+}
+
+double Family::constant(double /*response*/, double /*trials*/,
+                        std::span<const double> /*parameters*/,
+                        std::span<double> /*gradient*/) const {
+  return 0;
+}
 
 void Family::kernel_slopes(const Observations& rows, std::span<const double> eta,
                            std::span<const double> parameters, int which,
@@ -61,8 +91,12 @@ double Family::constants(std::span<const Outcome> outcomes, std::span<const doub
 
 void Family::positive_weight(const Observations& rows, std::span<const double> eta,
                              std::span<const double> parameters, std::span<double> out) const {
-  kernel(rows, eta, parameters, {{}, {}, out, {}});
-  for (double& weight : out) weight = -weight;
+  std::array<double, kFamilyBlock> slopes;
+  const auto first = std::span(slopes).first(traits().concave ? 0 : out.size());
+  kernel(rows, eta, parameters, {{}, first, out, {}});
+  const bool has_units = traits().link == FamilyTraits::Link::kIdentity;
+  for (std::size_t i = 0; i < out.size(); ++i)
+    out[i] = first.empty() ? -out[i] : safe_weight(first[i], out[i], has_units);
 }
 
 }  // namespace filbert

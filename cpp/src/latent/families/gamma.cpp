@@ -37,6 +37,14 @@ class GammaFamily final : public LogLinkFamily {
     return std::log(response);
   }
 
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    const Jet shape = exp(row.parameters[0]);
+    const Jet log_y = log(row.response);
+    const Jet log_ratio = log_y - row.eta;
+    return 0.5 * (row.parameters[0] - kLogTwoPi) - stirling_error(shape) - log_y +
+           shape * (log_ratio - (exp(log_ratio) - 1));
+  }
+
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> parameters, const Derivatives& out) const override {
     const double shape = parameters[0];

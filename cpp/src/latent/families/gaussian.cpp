@@ -24,6 +24,11 @@ class Gaussian : public BuiltinFamily {
   }
   [[nodiscard]] double start(double response, double /*trials*/) const override { return response; }
 
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    const Jet& log_sigma = row.parameters[0];
+    return -0.5 * square((row.response - row.eta) * exp(-log_sigma)) - (log_sigma + kLogTwoPi / 2);
+  }
+
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> parameters, const Derivatives& out) const override {
     const auto y = rows.response;
@@ -71,6 +76,11 @@ class LogGaussian final : public Gaussian {
   }
   [[nodiscard]] double start(double response, double /*trials*/) const override {
     return std::log(response);
+  }
+
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    const Jet log_y = log(row.response);
+    return Gaussian::log_density({log_y, row.trials, row.eta, row.parameters}) - log_y;
   }
 
   void kernel(const Observations& rows, std::span<const double> eta,

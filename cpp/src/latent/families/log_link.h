@@ -24,11 +24,12 @@ class LogLinkFamily : public BuiltinFamily {
 // One whose response is a count.
 class CountFamily : public LogLinkFamily {
  public:
-  CountFamily(const char* name, std::vector<Parameter> parameters)
+  CountFamily(const char* name, std::vector<Parameter> parameters, bool concave = true)
       : LogLinkFamily({.name = name,
                        .parameters = std::move(parameters),
                        .link = FamilyTraits::Link::kLog,
                        .takes_exposure = true,
+                       .concave = concave,
                        .discrete = true,
                        .separable = true}) {}
 

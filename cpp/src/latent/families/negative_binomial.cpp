@@ -26,6 +26,13 @@ class NegativeBinomial final : public CountFamily {
       : CountFamily("negative_binomial",
                     {concentration_parameter("shape", 3, Parameter::Boundary::kUpper)}) {}
 
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    const Jet& y = row.response;
+    const Jet r = exp(row.parameters[0]);
+    return y * row.eta - (y + r) * softplus(row.eta - row.parameters[0]) +
+           (log_rising_excess(r, y) - log_factorial(y));
+  }
+
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> parameters, const Derivatives& out) const override {
     const auto y = rows.response;

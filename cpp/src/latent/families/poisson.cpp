@@ -12,6 +12,10 @@ class Poisson final : public CountFamily {
  public:
   Poisson() : CountFamily("poisson", {}) {}
 
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    return row.response * row.eta - exp(row.eta) - log_factorial(row.response);
+  }
+
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> /*parameters*/, const Derivatives& out) const override {
     const auto y = rows.response;

@@ -47,6 +47,14 @@ class StudentT final : public BuiltinFamily {
   }
   [[nodiscard]] double start(double response, double /*trials*/) const override { return response; }
 
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    const Jet& log_sigma = row.parameters[0];
+    const Jet df = exp(row.parameters[1]);
+    const Jet ratio = square(row.response - row.eta) * exp(-2 * log_sigma - row.parameters[1]);
+    return log_rising_excess(0.5 * df, 0.5) - (log_sigma + kLogTwoPi / 2) -
+           0.5 * (df + 1) * log1p(ratio);
+  }
+
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> parameters, const Derivatives& out) const override {
     const double power = parameters[1] + 1;

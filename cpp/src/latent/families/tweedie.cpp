@@ -52,6 +52,20 @@ class Tweedie final : public LogLinkFamily {
     return std::log(response > 0 ? response : 0.1);
   }
 
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    const Jet& log_dispersion = row.parameters[0];
+    const Jet log_minus_low = -softplus(-row.parameters[1]);
+    const Jet log_high = -softplus(row.parameters[1]);
+    const Jet log_rate = -log_high - log_dispersion;
+    const Jet log_unit = log_minus_low + log_dispersion;
+    const Jet positive = is_less(0, row.response);
+    const Jet log_y = log(where(positive, row.response, 1));
+    const Jet amounts = exp(exp(log_high) * row.eta + log_rate);
+    const Jet data = exp(log_y - log_unit - exp(log_minus_low) * row.eta);
+    const Jet series = tweedie_log_series(exp(-row.parameters[1]), log_y - log_unit, log_rate);
+    return where(positive, series - log_y - data, 0) - amounts;
+  }
+
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> parameters, const Derivatives& out) const override {
     const TweedieShape t(parameters);

@@ -8,15 +8,21 @@
 namespace filbert {
 namespace {
 
+constexpr double kNegligible = 1e-13;
+constexpr int kMostTerms = 10'000;
+
+// Where the terms are smooth, a stride below their spread gives the same sum, so the work is
+// bounded.
+double stride_about(double peak, double amount_shape) {
+  const double spread = std::sqrt(peak / (1 + amount_shape));
+  return spread > peak / 8 ? 1 : std::max(1.0, std::floor(spread / 1.5));
+}
+
 // Sums exp(log_term(j)) over j = 1, 2, ..., for terms that are log-concave with their peak near
-// `peak`, and returns the log. It passes each term's j and share of the peak to `visit`. Where the
-// terms are smooth, a stride below their spread gives the same sum, so the work is bounded.
+// `peak`, and returns the log. It passes each term's j and share of the peak to `visit`.
 template <typename LogTerm, typename Visit>
 double sum_amounts(double peak, double amount_shape, const LogTerm& log_term, const Visit& visit) {
-  constexpr double kNegligible = 1e-13;
-  constexpr int kMostTerms = 10'000;
-  const double spread = std::sqrt(peak / (1 + amount_shape));
-  const double stride = spread > peak / 8 ? 1 : std::max(1.0, std::floor(spread / 1.5));
+  const double stride = stride_about(peak, amount_shape);
   const double below = std::max(1.0, std::floor(peak));
   const double log_below = log_term(below);
   const double log_above = log_term(below + stride);
@@ -94,6 +100,33 @@ double TweedieSeries::constant(double y, double weight, std::span<double> gradie
                    (amounts * (shape / t_.low + 1 / t_.high) - shape_slope / (t_.low * t_.low));
   }
   return log_sum - log_y;
+}
+
+Jet tweedie_log_series(const Jet& shape, const Jet& log_size, const Jet& log_rate) {
+  const Jet log_base = shape * log_size + log_rate;
+  Jet::Row peaks, strides, shapes;
+  shape.derivative({}, shapes);
+  exp((log_base - shape * log(shape)) / (1 + shape)).derivative({}, peaks);
+  if (!std::ranges::all_of(peaks, [](double peak) { return peak < 0x1p53; })) return std::nan("");
+  fill_rows(strides, [&](auto i) { return stride_about(peaks[i], shapes[i]); });
+  fill_rows(peaks, [&](auto i) { return std::max(1.0, std::round(peaks[i])); });
+  const auto log_term = [&](const Jet& j) {
+    return j * log_base - log_factorial(j) - log_gamma(j * shape);
+  };
+  const Jet peak(peaks);
+  const Jet stride(strides);
+  const Jet top = log_term(peak);
+  Jet sum = 1;
+  for (const double side : {-1, 1}) {
+    for (int terms = 1; terms < kMostTerms; ++terms) {
+      const Jet j = peak + side * terms * stride;
+      const Jet exists = is_less(0, j);
+      const Jet share = where(exists, exp(log_term(where(exists, j, 1)) - top), 0);
+      sum += share;
+      if (std::ranges::none_of(share.values(), [](double one) { return one > kNegligible; })) break;
+    }
+  }
+  return top + log(sum * stride);
 }
 
 }  // namespace filbert

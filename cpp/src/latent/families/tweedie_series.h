@@ -4,6 +4,8 @@
 #include <cmath>
 #include <span>
 
+#include "filbert/jet.h"
+
 // A Tweedie response is the sum of a Poisson number of gamma amounts. Its constant and its
 // distribution function are series over that number (Dunn and Smyth 2005).
 
@@ -54,5 +56,9 @@ class TweedieSeries {
   std::array<bool, kKept> known_{};
   std::array<Gammas, kKept> kept_;
 };
+
+// The log of the sum over j of exp(j (shape log_size + log_rate)) / (j! Gamma(j shape)), where each
+// row has parameters of its own.
+Jet tweedie_log_series(const Jet& shape, const Jet& log_size, const Jet& log_rate);
 
 }  // namespace filbert

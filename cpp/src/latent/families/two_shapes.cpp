@@ -10,14 +10,14 @@
 namespace filbert {
 
 // Every x is stepped up to z = x + kSteps, where Stirling's series holds, so nothing branches.
-ScaledDerivatives stirling_errors(std::span<const double> x) {
+ScaledDerivatives stirling_errors(std::span<const double> x, int order) {
   constexpr int kSteps = 8;
   // The series in 1 / z^2, and its derivatives times z, z^2 and z^3.
   constexpr auto kSeries = [] {
     std::array<std::array<double, 7>, 4> series{
         {{1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680, 1.0 / 1188, -691.0 / 360360, 1.0 / 156}}};
-    for (int order = 1; order < 4; ++order) {
-      for (int k = 0; k < 7; ++k) series[order][k] = -(2 * k + order) * series[order - 1][k];
+    for (int n = 1; n < 4; ++n) {
+      for (int k = 0; k < 7; ++k) series[n][k] = -(2 * k + n) * series[n - 1][k];
     }
     return series;
   }();
@@ -26,7 +26,16 @@ ScaledDerivatives stirling_errors(std::span<const double> x) {
   RowBlock log_step, product;
   fill_rows(head(log_step, x.size()), [&](auto i) { return kSteps / x[i]; });
   vector_log1p(head(log_step, x.size()), log_step);  // log(z / x)
-  for (std::size_t i = 0; i < x.size(); ++i) {
+  // The value alone needs two divisions where the derivatives need eight.
+  for (std::size_t i = 0; order == 0 && i < x.size(); ++i) {
+    const double inverse = 1 / (x[i] + kSteps);
+    double ratios = 1;
+    for (int k = 1; k < kSteps; ++k) ratios *= (x[i] + k) * inverse;
+    product[i] = 1 / ratios;
+    out.value[i] =
+        polynomial(kSeries[0], inverse * inverse) * inverse + (x[i] + 0.5) * log_step[i] - kSteps;
+  }
+  for (std::size_t i = 0; order > 0 && i < x.size(); ++i) {
     const double z = x[i] + kSteps;
     double sum = 0;
     double squares = 0;
@@ -42,9 +51,7 @@ ScaledDerivatives stirling_errors(std::span<const double> x) {
     }
     const double inverse = 1 / z;
     const double rho = x[i] * inverse;
-    const auto at_z = [&](int order) {
-      return polynomial(kSeries[order], inverse * inverse) * inverse;
-    };
+    const auto at_z = [&](int k) { return polynomial(kSeries[k], inverse * inverse) * inverse; };
     out.value[i] = at_z(0) + (x[i] + 0.5) * log_step[i] - kSteps;
     out.first[i] = rho * (at_z(1) - 0.5) + x[i] * log_step[i] - 0.5 - sum;
     out.second[i] = rho * rho * (at_z(2) + 0.5) - kSteps * rho + 0.5 + squares;

@@ -15,8 +15,8 @@ struct ScaledDerivatives {
   RowBlock value, first, second, third;
 };
 
-// stirling_error(x), to an absolute error near 1e-14.
-ScaledDerivatives stirling_errors(std::span<const double> x);
+// stirling_error(x), to an absolute error near 1e-14. At order 0 it has no derivatives.
+ScaledDerivatives stirling_errors(std::span<const double> x, int order = 3);
 
 class TwoShapeFamily : public BuiltinFamily {
  public:

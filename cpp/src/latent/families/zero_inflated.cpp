@@ -49,11 +49,7 @@ struct ZeroMixture {
 FamilyTraits zero_inflated_traits(FamilyTraits traits) {
   traits.name = "zero_inflated_" + traits.name;
   traits.concave = false;
-  traits.parameters.insert(traits.parameters.begin(), {.name = "zero",
-                                                       .upper = 1,
-                                                       .initial = 0.2,
-                                                       .prior = Prior::beta(1, 1),
-                                                       .boundary = Parameter::Boundary::kLower});
+  traits.parameters.insert(traits.parameters.begin(), zero_parameter());
   return traits;
 }
 
@@ -67,6 +63,13 @@ class ZeroInflated final : public BuiltinFamily {
   }
   [[nodiscard]] double start(double response, double trials) const override {
     return counts_->start(response, trials);
+  }
+
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    const Jet& logit = row.parameters[0];
+    const Jet counted =
+        counts_->log_density({row.response, row.trials, row.eta, row.parameters.subspan(1)});
+    return where(is_equal(row.response, 0), log_add_exp(counted, logit), counted) - softplus(logit);
   }
 
   void kernel(const Observations& rows, std::span<const double> eta,

@@ -85,7 +85,10 @@ double prior_cdf(const Prior& prior, double x) {
 }  // namespace
 
 Axis::Axis(const Parameter& parameter)
-    : prior_(parameter.prior), lower_(parameter.lower), upper_(parameter.upper) {
+    : prior_(parameter.prior),
+      lower_(parameter.lower),
+      upper_(parameter.upper),
+      stride_(parameter.stride) {
   const auto unsuitable = [&](const char* reason) {
     return InputError(text("The prior of '", parameter.name, "', which lies between ",
                            parameter.lower, " and ", parameter.upper, ", ", reason));
@@ -109,7 +112,7 @@ Axis::Axis(const Parameter& parameter)
 }
 
 ValueAndSlope Axis::constrain(double theta) const {
-  if (std::isinf(lower_) && std::isinf(upper_)) return {theta, 1};
+  if (std::isinf(lower_) && std::isinf(upper_)) return {stride_ * theta, stride_};
   if (std::isinf(upper_)) return {lower_ + std::exp(theta), std::exp(theta)};
   if (std::isinf(lower_)) return {upper_ - std::exp(theta), -std::exp(theta)};
   const double gap = (upper_ - lower_) * logistic(-std::abs(theta));  // to the nearer bound
@@ -117,14 +120,14 @@ ValueAndSlope Axis::constrain(double theta) const {
 }
 
 double Axis::unconstrain(double value) const {
-  if (std::isinf(lower_) && std::isinf(upper_)) return value;
+  if (std::isinf(lower_) && std::isinf(upper_)) return value / stride_;
   if (std::isinf(upper_)) return std::log(value - lower_);
   if (std::isinf(lower_)) return std::log(upper_ - value);
   return std::log((value - lower_) / (upper_ - value));
 }
 
 ValueAndSlope Axis::log_jacobian(double theta) const {
-  if (std::isinf(lower_) && std::isinf(upper_)) return {0, 0};
+  if (std::isinf(lower_) && std::isinf(upper_)) return {std::log(stride_), 0};
   if (std::isinf(lower_) || std::isinf(upper_)) return {theta, 1};
   return {std::log(upper_ - lower_) - softplus(theta) - softplus(-theta), -std::tanh(theta / 2)};
 }

@@ -32,6 +32,7 @@ class Axis {
   Prior prior_;
   double lower_;
   double upper_;
+  double stride_;
   double log_normaliser_ = 0;
 };
 
