@@ -41,6 +41,16 @@ std::ptrdiff_t table_entry(int row, int k, int marks) {
   return std::ptrdiff_t{row} * (marks + 3) + k + 1;
 }
 
+void fill_with_zeros(std::vector<double>& table, std::size_t size) {
+  table.clear();
+  table.reserve(size);
+  while (table.size() + kLargeTable < size) {
+    stop_if_cancelled();
+    table.resize(table.size() + kLargeTable);
+  }
+  table.resize(size);
+}
+
 }  // namespace
 
 template <int Width>
@@ -61,8 +71,9 @@ void ConditionalBernoulli<Width>::reshape(int rows, int marks) {
     require_memory(2.0 * sizeof(double) * static_cast<double>(size),
                    "The exact likelihood of a stratum with so many cases and controls");
   }
-  before_.assign(size, 0);
-  after_.assign(size, 0);
+  rows_ = 0;  // in case this is cancelled
+  fill_with_zeros(before_, size);
+  fill_with_zeros(after_, size);
   for (auto* by_row : {&p_, &q_, &marked_, &unmarked_}) by_row->resize(std::size_t{Width} * rows);
   log_normaliser_.resize(Width);
   rows_ = rows;
@@ -122,8 +133,10 @@ void ConditionalBernoulli<Width>::fill_tables() {
   const auto entry = [marks](std::vector<double>& table, int j, int k) {
     return abreast<Width>(table, table_entry(j, k, marks));
   };
+  const bool is_slow = before_.size() > kLargeTable;
   entry(before_, 0, 0).setOnes();
   for (int j = 0; j < rows_; ++j) {
+    if (is_slow) stop_if_cancelled();
     const Values p = abreast<Width>(p_, j);
     const Values q = abreast<Width>(q_, j);
     const auto [fewest, most] = reachable_marks(j + 1, rows_, marks);
@@ -134,6 +147,7 @@ void ConditionalBernoulli<Width>::fill_tables() {
   abreast<Width>(log_normaliser_, 0) += entry(before_, rows_, marks).log();
   entry(after_, rows_, marks) = entry(before_, rows_, marks).inverse();
   for (int j = rows_ - 1; j >= 0; --j) {
+    if (is_slow) stop_if_cancelled();
     const Values p = abreast<Width>(p_, j);
     const Values q = abreast<Width>(q_, j);
     Values marked = Values::Zero();
