@@ -71,10 +71,11 @@ std::vector<TreeColumn> as_tree_columns(const NamedColumns& named) {
 TreeModel make_tree_model(const Array<int>& parent, const Array<int>& level, std::vector<double> a,
                           std::vector<double> b, TreeData& sets, const NamedColumns& exposures,
                           const NamedColumns& covariates, const Array<std::uint8_t>& event,
-                          bool standardize) {
+                          const Array<double>& counts, bool standardize) {
   OutcomeTree tree{as_vector(parent), as_vector(level), std::move(a), std::move(b)};
   TreeData data{std::move(sets.outcome),     std::move(sets.controls), as_tree_columns(exposures),
-                as_tree_columns(covariates), as_span(event),           standardize};
+                as_tree_columns(covariates), as_span(event),           standardize,
+                std::move(sets.cases),       as_span(counts)};
   const py::gil_scoped_release release;
   return {std::move(tree), std::move(data)};
 }
@@ -118,9 +119,11 @@ py::dict update_tree(const TreeModel& model, const py::dict& arrays, bool update
 
 void bind_tree(py::module_& module) {
   py::class_<TreeData>(module, "MatchedSets")
-      .def(py::init([](const Array<int>& outcome, const Array<int>& controls) {
-        return TreeData{as_vector(outcome), as_vector(controls), {}, {}, {}};
-      }));
+      .def(py::init(
+          [](const Array<int>& outcome, const Array<int>& controls, const Array<int>& cases) {
+            return TreeData{
+                as_vector(outcome), as_vector(controls), {}, {}, {}, true, as_vector(cases), {}};
+          }));
   py::class_<TreeModel>(module, "TreeModel")
       .def(py::init(&make_tree_model))
       .def("fit", &fit_tree, py::arg("run"), py::arg("restarts"), py::arg("init"), py::arg("tol"),
@@ -129,6 +132,8 @@ void bind_tree(py::module_& module) {
       .def("update", &update_tree)
       .def("outcome", [](const TreeModel& model) { return as_array(model.outcome()); })
       .def("controls", [](const TreeModel& model) { return as_array(model.controls()); })
+      .def("cases", [](const TreeModel& model) { return as_array(model.cases()); })
+      .def("counts", [](const TreeModel& model) { return as_array(model.counts()); })
       .def("set_counts", [](const TreeModel& model) { return as_array(model.set_counts()); })
       .def("names", &TreeModel::names)
       .def("centre", [](const TreeModel& model) { return as_array(model.centre()); })

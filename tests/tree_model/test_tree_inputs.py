@@ -217,7 +217,6 @@ def test_incomplete_strata_are_left_out_and_counted():
 @pytest.mark.parametrize(
     ("column", "change", "message"),
     [
-        ("case", lambda t: t.case | (t.index == 21), "Stratum 5 has several cases"),
         ("outcome", lambda t: t.outcome.mask(t.index == 21, "r"), "5 has several outcomes"),
         ("case", lambda t: np.where(t.case, "yes", "no"), "== 'yes'"),
         ("x1", lambda t: t.stratum * 0.1, "'x1' never varies within a matched set"),

@@ -177,11 +177,6 @@ def test_a_transform_does_not_hide_that_a_column_is_constant(formula):
         SETS.sets(SETS.table().assign(w1=lambda t: (0.1 + t.x1) - t.x1), covariates=formula)
 
 
-def test_several_cases_are_not_told_to_share_copies_of_their_controls():
-    with pytest.raises(fb.InputError, match="no row is in two strata"):
-        SETS.sets(SETS.table().assign(case=lambda t: t.case | (t.index == 1)))
-
-
 def cohort(rows=6000):
     """Unmatched rows with a rare event, and columns whose zero is far from the data."""
     rng = np.random.default_rng(0)

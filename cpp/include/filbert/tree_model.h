@@ -19,8 +19,9 @@
 //   s_u ~ Bernoulli(rho_f), rho_f ~ Beta(a_f, b_f),
 //   gamma_u ~ Normal(0, tau_f I), zeta_u ~ Normal(0, omega_f I).
 // The averages also allow that no leaf is included, and that all scatter about their parents.
-// The data are matched sets of one case and its controls, under the conditional logistic
-// likelihood. An unmatched binary outcome is a pair whose control is all zeros.
+// The data are matched sets of cases and controls, under the exact conditional logistic likelihood,
+// or strata of counts, under the conditional Poisson. An unmatched binary outcome is a pair whose
+// control is all zeros.
 
 namespace filbert {
 
@@ -43,7 +44,8 @@ struct TreeColumn {
   std::size_t stride = 1;
 };
 
-// The columns have one row for each control, set after set: its case's value minus its own.
+// A set lists its cases first. The columns have a row for each member but the first, set after set:
+// the first member's value minus its own.
 struct TreeData {
   std::vector<int> outcome;   // by set: its node
   std::vector<int> controls;  // by set: how many it has; empty if every set is a pair
@@ -55,6 +57,13 @@ struct TreeData {
   // With `event` it also adds a last covariate "Intercept", unless the columns hold one, and
   // centres the others. Effects are still reported for the columns as given.
   bool standardize = true;
+  // By set: how many cases it has, so that it takes cases - 1 + controls rows. Empty if each has
+  // one.
+  std::vector<int> cases;
+  // In place of `cases`: the count of every member, the first included, set after set. `controls`
+  // is then the number of members after the first. A count of n is the same as n sets in which that
+  // member is the case, so each set needs a count above 0.
+  std::span<const double> counts;
 };
 
 struct TreeOptions {
@@ -94,7 +103,9 @@ class TreeModel {
 
   const std::vector<int>& outcome() const;
   const std::vector<int>& controls() const;
-  // By node: the number of sets at or below it.
+  const std::vector<int>& cases() const;
+  std::vector<double> counts() const;
+  // By node: the number of cases at or below it, which is that of the sets if each has one.
   const std::vector<std::int64_t>& set_counts() const;
   // By column, exposures first: its name, what standardising subtracts, and what it then divides
   // by.

@@ -15,8 +15,8 @@ double share_of_values(const Rows& rows, int column, double floor, const Test& t
   std::int64_t present = 0;
   std::int64_t passing = 0;
   for (const Tile& tile : rows.tiles()) {
-    for (int j = 0; j < tile.controls; ++j) {
-      for (const double value : std::span(tile.control(j).row(column), tile.sets)) {
+    for (int j = 0; j < tile.others; ++j) {
+      for (const double value : std::span(tile.other(j).row(column), tile.sets)) {
         const bool counts = std::abs(value) > floor;
         present += counts ? 1 : 0;
         passing += counts && test(std::abs(value)) ? 1 : 0;

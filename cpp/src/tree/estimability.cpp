@@ -1,7 +1,6 @@
 #include "tree/estimability.h"
 
 #include <algorithm>
-#include <cstdint>
 #include <set>
 #include <string>
 
@@ -18,13 +17,13 @@ constexpr double kNearDependence = 1e-4;
 constexpr double kRowsForUnitError = 4;
 // Log odds that a regression reaches only by running off to infinity.
 constexpr double kCertainLogOdds = 15;
-// Chance separates a few sets, and more of them with more columns.
-constexpr int kMostSetsByChance = 30;
-constexpr int kSetsByChancePerColumn = 10;
+// Chance separates a few cases, and more of them with more columns.
+constexpr int kMostCasesByChance = 30;
+constexpr int kCasesByChancePerColumn = 10;
 
 std::vector<int> collinear_columns(const Problem& problem, const Block& information) {
-  const double tolerance = std::clamp(kRowsForUnitError / static_cast<double>(problem.rows.size()),
-                                      kExactDependence, kNearDependence);
+  const double tolerance =
+      std::clamp(kRowsForUnitError / problem.rows.comparisons(), kExactDependence, kNearDependence);
   std::set<int> columns;
   for (const Dependence& dependence : find_dependences(information, tolerance)) {
     columns.insert(dependence.columns.begin(), dependence.columns.end());
@@ -41,23 +40,26 @@ std::vector<int> separating_everywhere(const Problem& problem, const GroupRegres
   return regress_groups(problem, one_group, 1, job).outcomes.front().separating;
 }
 
-// By group: the sets in which the regression has told the case from a control for certain.
-std::vector<std::int64_t> separated_sets(const Problem& problem, std::span<const int> group,
-                                         std::span<const RegressionOutcome> outcomes) {
+// By group: the cases that the regression has told from a control for certain.
+std::vector<double> separated_cases(const Problem& problem, std::span<const int> group,
+                                    std::span<const RegressionOutcome> outcomes) {
   const std::vector<double>& scale = problem.rows.scale();
-  std::vector<std::int64_t> counts(outcomes.size());
+  std::vector<double> counts(outcomes.size());
+  std::vector<double> below_first;  // by member, in log odds
   for (const Tile& tile : problem.rows.tiles()) {
     const RegressionOutcome& outcome = outcomes[group[tile.node]];
     for (int set = 0; set < tile.sets && !outcome.separating.empty(); ++set) {
-      double largest = 0;
-      for (int j = 0; j < tile.controls; ++j) {
-        double log_odds = 0;
+      below_first.assign(tile.others + 1, 0);
+      for (int j = 0; j < tile.others; ++j) {
         for (int k = 0; k < problem.shape.columns(); ++k) {
-          log_odds += tile.control(j)(k, set) * outcome.coefficients[k] / scale[k];
+          below_first[j + 1] += tile.other(j)(k, set) * outcome.coefficients[k] / scale[k];
         }
-        largest = std::max(largest, log_odds);
       }
-      counts[group[tile.node]] += largest > kCertainLogOdds ? 1 : 0;
+      const double furthest = std::ranges::max(below_first);
+      for (int member = 0; member <= tile.others; ++member) {
+        if (furthest - below_first[member] <= kCertainLogOdds) continue;
+        counts[group[tile.node]] += tile.cases_at(member, set);
+      }
     }
   }
   return counts;
@@ -76,14 +78,14 @@ void check_groups_for_separation(const Problem& problem, std::span<const int> gr
                                  std::span<const RegressionOutcome> outcomes,
                                  std::vector<Finding>& findings) {
   const int by_chance =
-      std::max(kMostSetsByChance, kSetsByChancePerColumn * problem.shape.columns());
-  const std::vector<std::int64_t> sets = separated_sets(problem, group, outcomes);
+      std::max(kMostCasesByChance, kCasesByChancePerColumn * problem.shape.columns());
+  const std::vector<double> cases = separated_cases(problem, group, outcomes);
   for (const bool serious : {true, false}) {
     std::vector<int> groups;
     std::set<int> columns;
     for (int i = 0; i < std::ssize(outcomes); ++i) {
       const std::vector<int>& separating = outcomes[i].separating;
-      if (separating.empty() || serious != (sets[i] > by_chance)) continue;
+      if (separating.empty() || serious != (cases[i] > by_chance)) continue;
       if (!serious && separating.front() >= problem.shape.exposures) continue;
       groups.push_back(i + 1);
       columns.insert(separating.begin(), separating.end());

@@ -29,7 +29,7 @@ Problem::Problem(OutcomeTree outcome_tree, TreeData data)
       covariate_unit(unit_variance(std::span(rows.mean_square()).last(shape.covariates))) {
   for (const Tile& tile : rows.tiles()) {
     has_rows[tile.node] = true;
-    set_counts[tile.node] += tile.sets;
+    set_counts[tile.node] += static_cast<std::int64_t>(tile.all_cases());
   }
   for (int node = tree.size() - 1; node >= 0; --node) {
     set_counts[tree.parent(node)] += set_counts[node];

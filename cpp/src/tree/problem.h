@@ -26,7 +26,7 @@ struct Problem {
   Rows rows;
   Shape shape;
   std::vector<bool> has_rows;
-  std::vector<std::int64_t> set_counts;  // at or below each node
+  std::vector<std::int64_t> set_counts;  // the cases at or below each node
   // The variance of an effect that moves a typical row's log odds by about 1.
   double exposure_unit;
   double covariate_unit;

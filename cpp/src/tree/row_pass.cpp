@@ -1,6 +1,8 @@
 #include "tree/row_pass.h"
 
 #include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <numeric>
 #include <span>
 
@@ -11,7 +13,26 @@ namespace filbert::tree {
 namespace {
 
 // Tasks are cut by the data alone, so sums do not depend on the number of threads.
-constexpr std::size_t kTilesInTask = 256;
+constexpr std::int64_t kTilesInTask = 256;
+// The exact likelihood takes as long for so many pairs of a case and a control as another tile
+// does.
+constexpr std::int64_t kComparisonsInTile = 256;
+
+std::vector<std::span<const Tile>> cut_into_tasks(std::span<const Tile> tiles) {
+  std::vector<std::span<const Tile>> tasks;
+  std::size_t first = 0;
+  std::int64_t load = 0;
+  for (std::size_t i = 0; i < tiles.size(); ++i) {
+    const Tile& tile = tiles[i];
+    load += 1 + std::int64_t{tile.cases - 1} * tile.controls() * tile.values.columns /
+                    kComparisonsInTile;
+    if (load < kTilesInTask && i + 1 < tiles.size()) continue;
+    tasks.push_back(tiles.subspan(first, i + 1 - first));
+    first = i + 1;
+    load = 0;
+  }
+  return tasks;
+}
 
 // Sums in the user's units. The last row of an expansion holds the gradient.
 struct RawSums {
@@ -59,7 +80,7 @@ RowSums pass_over_rows(const Problem& problem, const Coefficients& at, const Job
                        const std::vector<bool>& skipped) {
   const int d = problem.shape.columns();
   const std::size_t nodes = problem.tree.size();
-  const std::span<const Tile> tiles = problem.rows.tiles();
+  const std::vector<std::span<const Tile>> tiles = cut_into_tasks(problem.rows.tiles());
   RowSums sums{0, std::vector<double>(nodes), Blocks(nodes, d + 1, d + 1),
                Blocks(nodes, at.uncertain ? d : 0, d)};
   const auto of_node = [&](int node) {
@@ -67,25 +88,30 @@ RowSums pass_over_rows(const Problem& problem, const Coefficients& at, const Job
   };
 
   // A task's first node may have begun in an earlier task, so its sums are kept apart.
-  const std::size_t tasks = (tiles.size() + kTilesInTask - 1) / kTilesInTask;
+  const std::size_t tasks = tiles.size();
   std::vector<double> first_values(tasks);
   const Blocks first_expansions(tasks, d + 1, d + 1);
   const Blocks first_bounds(tasks, d, d);
-  parallel_for(static_cast<std::int64_t>(tasks), job.threads, [&](std::int64_t task, int) {
-    const auto rest = tiles.subspan(task * kTilesInTask);
+  // One for each worker, since a large stratum's workspace takes longer to allocate than to use.
+  std::vector<std::unique_ptr<TileLikelihood>> likelihoods(
+      worker_count(std::ssize(tiles), job.threads));
+  parallel_for(std::ssize(tiles), job.threads, [&](std::int64_t task, int worker) {
     const RawSums first{first_values[task], first_expansions[task], first_bounds[task]};
-    TileLikelihood likelihood(problem.shape, at.uncertain);
+    const Progress::Employment employment(&job.progress);  // so that a large stratum can be stopped
+    auto& own = likelihoods[worker];
+    if (!own) own = std::make_unique<TileLikelihood>(problem.shape, at.uncertain);
+    TileLikelihood& likelihood = *own;
     int node = -1;
-    for (const Tile& tile : rest.first(std::min(rest.size(), kTilesInTask))) {
+    for (const Tile& tile : tiles[task]) {
       if (!skipped.empty() && skipped[tile.node]) continue;
       job.progress.advance(0);
       if (tile.node != node) set_coefficients(problem, at, node = tile.node, likelihood);
-      const RawSums out = node == rest.front().node ? first : of_node(node);
+      const RawSums out = node == tiles[task].front().node ? first : of_node(node);
       out.value += likelihood.add_tile(tile, {out.expansion.row(d), out.expansion, out.bound});
     }
   });
   for (std::size_t task = 0; task < tasks; ++task) {
-    const RawSums out = of_node(tiles[task * kTilesInTask].node);
+    const RawSums out = of_node(tiles[task].front().node);
     out.value += first_values[task];
     add(out.expansion, first_expansions[task]);
     add(out.bound, first_bounds[task]);

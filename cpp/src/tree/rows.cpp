@@ -9,6 +9,7 @@
 #include "filbert/memory.h"
 #include "support/text.h"
 #include "tree/column_findings.h"
+#include "tree/counts.h"
 
 namespace filbert::tree {
 namespace {
@@ -58,6 +59,7 @@ Rows::Rows(TreeData data, int nodes)
     : shape_{static_cast<int>(data.exposures.size()), static_cast<int>(data.covariates.size())},
       outcome_(std::move(data.outcome)),
       controls_(std::move(data.controls)),
+      cases_(std::move(data.cases)),
       runs_(nodes) {
   if (shape_.exposures == 0) throw InputError("The model needs at least one exposure.");
   if (shape_.columns() > kMostColumns) {
@@ -68,6 +70,12 @@ Rows::Rows(TreeData data, int nodes)
   columns.insert(columns.end(), data.covariates.begin(), data.covariates.end());
   count_sets();
   check_sizes(columns, data.event.size(), size_);
+  if (!data.counts.empty() && !cases_.empty())
+    throw InputError("Give `cases` or `counts`, not both.");
+  if (!data.event.empty() && !(data.counts.empty() && cases_.empty())) {
+    throw InputError("Unmatched rows have an `event`, so they take no `cases` or `counts`.");
+  }
+  if (!data.counts.empty()) check_counts(data.counts, size_ + std::ssize(outcome_));
   if (data.standardize && !data.event.empty()) {
     Intercept intercept = find_intercept(columns, shape_.exposures, size_);
     if (intercept.is_missing) {
@@ -78,7 +86,9 @@ Rows::Rows(TreeData data, int nodes)
     findings_ = std::move(intercept.findings);
   }
   for (const TreeColumn& column : columns) names_.push_back(column.name);
-  make_tiles();
+  make_tiles(!data.counts.empty());
+  if (!data.counts.empty()) copy_counts(data.counts);
+  for (const Tile& tile : tiles_) comparisons_ += tile.all_cases() * tile.controls();
   for_each_row([&](std::int64_t row, int, const Block& values) {
     const double sign = sign_of_row(data.event, row);
     for (int k = 0; k < values.rows; ++k) {
@@ -97,6 +107,9 @@ Rows::Rows(TreeData data, int nodes)
     squares = mean_squares(columns);
   }
   set_scale(squares, data.standardize);
+  for (const Tile& tile : tiles_) {
+    if (tile.scatter.rows > 0) find_scatter(tile);
+  }
 }
 
 void Rows::count_sets() {
@@ -107,51 +120,83 @@ void Rows::count_sets() {
   if (!controls_.empty() && controls_.size() != outcome_.size()) {
     throw InputError("`controls` needs one count for each matched set.");
   }
+  if (!cases_.empty() && cases_.size() != outcome_.size()) {
+    throw InputError("`cases` needs one count for each matched set.");
+  }
   for (std::size_t set = 0; set < outcome_.size(); ++set) {
     const int node = outcome_[set];
-    const int controls = controls_of(set);
-    if (node < 0 || node >= std::ssize(runs_) || controls < 1) {
-      throw InputError(text("Set ", set, " needs a control, and an outcome that is in the tree."));
+    const auto [cases, controls] = size_of(set);
+    if (node < 0 || node >= std::ssize(runs_) || cases < 1 || controls < 1) {
+      throw InputError(
+          text("Set ", set, " needs a case, a control, and an outcome that is in the tree."));
     }
-    auto run = std::ranges::find(runs_[node], controls, &Run::controls);
-    if (run == runs_[node].end()) run = runs_[node].insert(run, {.controls = controls});
+    auto run = std::ranges::find(runs_[node], size_of(set), &Run::size);
+    if (run == runs_[node].end()) run = runs_[node].insert(run, {.size = size_of(set)});
     ++run->sets;
-    size_ += controls;
+    size_ += std::int64_t{cases} - 1 + controls;
   }
 }
 
-void Rows::make_tiles() {
-  const auto size_of = [](const Block& values) {
-    return static_cast<std::size_t>(values.rows) * values.stride;
-  };
-  std::size_t total = 0;
+void Rows::make_tiles(bool with_counts) {
+  const int d = shape_.columns();
   for (int node = 0; node < std::ssize(runs_); ++node) {
-    std::ranges::sort(runs_[node], {}, &Run::controls);
+    std::ranges::sort(runs_[node], {}, &Run::size);
     for (Run& run : runs_[node]) {
       run.first_tile = tiles_.size();
+      const auto [cases, controls] = run.size;
+      const int others = cases - 1 + controls;
       for (int left = run.sets; left > 0; left -= Tile::kMostSets) {
         const int sets = std::min(left, Tile::kMostSets);
-        const Block values{nullptr, run.controls * shape_.columns(), padded(sets), padded(sets)};
-        tiles_.push_back({node, run.controls, sets, values});
-        total += size_of(values);
+        const int width = padded(sets);
+        tiles_.push_back({.node = node,
+                          .others = others,
+                          .cases = cases,
+                          .sets = sets,
+                          .values = {nullptr, others * d, width, width},
+                          .counts = {nullptr, with_counts ? others + 2 : 0, width, width},
+                          .scatter = {nullptr, others > 1 ? d : 0, d, padded(d)}});
       }
     }
   }
+  const auto for_each_block = [this](const auto& visit) {
+    for (Tile& tile : tiles_) {
+      for (Block* block : {&tile.values, &tile.counts, &tile.scatter}) {
+        visit(*block, static_cast<std::size_t>(block->rows) * block->stride);
+      }
+    }
+  };
+  std::size_t total = 0;
+  for_each_block([&total](const Block&, std::size_t size) { total += size; });
   require_memory(static_cast<double>(total) * sizeof(double), "The model's copy of the data");
   storage_.resize(total);
   double* next = storage_.data();
-  for (Tile& tile : tiles_) tile.values.data = std::exchange(next, next + size_of(tile.values));
+  for_each_block(
+      [&next](Block& block, std::size_t size) { block.data = std::exchange(next, next + size); });
+}
+
+void Rows::copy_counts(std::span<const double> counts) {
+  std::size_t set = 0;
+  auto next = counts.begin();
+  for_each_set([&](const Tile& tile, int lane) {
+    for (int member = 0; member <= tile.others; ++member) {
+      tile.totals()[lane] += tile.counts(member, lane) = *next++;
+    }
+    if (tile.totals()[lane] == 0) {
+      throw InputError(text("The counts of set ", set, " are all 0, so it holds no information. ",
+                            "Leave it out."));
+    }
+    ++set;
+  });
+  if (auto found = find_missing_zeros(tiles_)) findings_.push_back(*found);
 }
 
 std::vector<double> Rows::mean_squares(std::span<const TreeColumn> columns) const {
   std::vector<double> squares(columns.size());
   for (const Tile& tile : tiles_) {
-    for (int i = 0; i < tile.values.rows; ++i) {
-      squares[i % columns.size()] += dot(tile.values.row(i), tile.values.row(i), tile.sets);
-    }
+    for (int k = 0; k < shape_.columns(); ++k) add_squared_differences(tile, k, squares[k]);
   }
   for (std::size_t k = 0; k < columns.size(); ++k) {
-    squares[k] /= static_cast<double>(size_);
+    squares[k] /= comparisons_;
     if (!(squares[k] < kLargestMeanSquare && squares[k] > 1 / kLargestMeanSquare)) {
       refuse_column(columns[k], size_);
     }

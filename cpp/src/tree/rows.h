@@ -4,37 +4,14 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "filbert/tree_model.h"
-#include "tree/block.h"
 #include "tree/intercept.h"
+#include "tree/tile.h"
 
 namespace filbert::tree {
-
-// A coefficient vector holds the exposures' effects and then the covariates'.
-struct Shape {
-  int exposures = 0;
-  int covariates = 0;
-
-  int columns() const { return exposures + covariates; }
-};
-
-// Matched sets of one node and one size, side by side, so that a vector instruction takes several.
-struct Tile {
-  static constexpr int kMostSets = 128;
-
-  int node = 0;
-  int controls = 0;
-  int sets = 0;
-  Block values;  // a row for each control and column, a column for each set; padded with zeros
-
-  // The case-minus-control differences of one control of each set.
-  Block control(int j) const {
-    const int columns = values.rows / controls;
-    return values.band(j * columns, columns);
-  }
-};
 
 // The one copy of the data, in the user's units and in tiles that are sorted by node. Unmatched
 // rows that are standardised have an intercept, and are centred.
@@ -46,8 +23,12 @@ class Rows {
 
   Shape shape() const { return shape_; }
   std::int64_t size() const { return size_; }
+  // How often a case is set against a control. It is size() if each set has one case.
+  double comparisons() const { return comparisons_; }
   const std::vector<int>& outcome() const { return outcome_; }
   const std::vector<int>& controls() const { return controls_; }
+  const std::vector<int>& cases() const { return cases_; }
+  bool has_counts() const { return tiles_.front().has_counts(); }
   std::span<const Tile> tiles() const { return tiles_; }
   // By column: what standardising divides it by, and its mean square after that.
   const std::vector<double>& scale() const { return scale_; }
@@ -59,33 +40,45 @@ class Rows {
   const Centring& centring() const { return centring_; }
   const std::vector<Finding>& findings() const { return findings_; }
 
-  // Calls visit(row, node, values) for each row in the order given, with a view of one column.
+  // Calls visit(tile, lane) for each set in the order given.
   template <typename Visit>
-  void for_each_row(const Visit& visit) const {
+  void for_each_set(const Visit& visit) const {
     std::vector<std::vector<Run>> rest = runs_;
-    std::int64_t row = 0;
     for (std::size_t set = 0; set < outcome_.size(); ++set) {
-      Run& run = *std::ranges::find(rest[outcome_[set]], controls_of(set), &Run::controls);
-      const Tile& tile = tiles_[run.first_tile + run.placed / Tile::kMostSets];
-      const int lane = run.placed++ % Tile::kMostSets;
-      for (int j = 0; j < tile.controls; ++j) {
-        visit(row++, tile.node, tile.values.part(j * shape_.columns(), lane, shape_.columns(), 1));
-      }
+      Run& run = *std::ranges::find(rest[outcome_[set]], size_of(set), &Run::size);
+      const int place = run.placed++;
+      visit(tiles_[run.first_tile + place / Tile::kMostSets], place % Tile::kMostSets);
     }
   }
 
+  // Calls visit(row, node, values) for each row in the order given, with a view of one column.
+  template <typename Visit>
+  void for_each_row(const Visit& visit) const {
+    std::int64_t row = 0;
+    for_each_set([&](const Tile& tile, int lane) {
+      for (int j = 0; j < tile.others; ++j) {
+        visit(row++, tile.node, tile.values.part(j * shape_.columns(), lane, shape_.columns(), 1));
+      }
+    });
+  }
+
  private:
+  using SetSize = std::pair<int, int>;  // cases and controls
+
   // The sets of one node and one size, which fill consecutive tiles.
   struct Run {
-    int controls = 0;
+    SetSize size;
     int sets = 0;
     std::size_t first_tile = 0;
     int placed = 0;
   };
 
-  int controls_of(std::size_t set) const { return controls_.empty() ? 1 : controls_[set]; }
+  SetSize size_of(std::size_t set) const {
+    return {cases_.empty() ? 1 : cases_[set], controls_.empty() ? 1 : controls_[set]};
+  }
   void count_sets();
-  void make_tiles();
+  void make_tiles(bool with_counts);
+  void copy_counts(std::span<const double> counts);
   std::vector<double> mean_squares(std::span<const TreeColumn> columns) const;
   void subtract_centre(std::span<const std::uint8_t> event);
   void set_scale(std::span<const double> squares, bool standardize);
@@ -93,7 +86,9 @@ class Rows {
   Shape shape_;
   std::vector<int> outcome_;
   std::vector<int> controls_;
+  std::vector<int> cases_;
   std::int64_t size_ = 0;
+  double comparisons_ = 0;
   std::vector<std::vector<Run>> runs_;  // by node
   std::vector<Tile> tiles_;
   std::vector<double> storage_;

@@ -23,8 +23,7 @@ void require_precision(const Problem& problem, const TreeState& state) {
   constexpr double kLargestRatio = 2e14;
   for (int i = 0; i < problem.shape.columns(); ++i) {
     const double variance = std::ranges::max(i < problem.shape.exposures ? state.tau : state.omega);
-    const double information =
-        problem.rows.mean_square()[i] * static_cast<double>(problem.rows.size()) / 4;
+    const double information = problem.rows.mean_square()[i] * problem.rows.comparisons() / 4;
     if (variance * information > kLargestRatio) refuse_lost_precision();
   }
 }
@@ -34,7 +33,7 @@ TreeState starting_state(const Problem& problem, const TreeOptions& options) {
   const std::size_t nodes = problem.tree.size();
   const std::size_t levels = problem.tree.levels();
   const auto [k, m] = problem.shape;
-  const double certain = 1 / (static_cast<double>(problem.rows.size()) + problem.tree.height() * m);
+  const double certain = 1 / (problem.rows.comparisons() + problem.tree.height() * m);
   TreeState state = options.init.value_or(TreeState{});
   if (!options.tau.empty()) state.tau = options.tau;
   if (!options.omega.empty()) state.omega = options.omega;

@@ -5,35 +5,21 @@
 #include <span>
 
 #include "support/vector_math.h"
+#include "tree/lane_sums.h"
 
 namespace filbert::tree {
 namespace {
 
-double lane_total(const LaneSum& value) { return (value[0] + value[1]) + (value[2] + value[3]); }
-
-double sum_of_products(double* x, double* y, int size) {
-  LaneSum sum{};
-  for (int j = 0; j < size; j += kLanes) sum += lanes(x + j).all * lanes(y + j).all;
-  return lane_total(sum);
+void exponentiate(double* values, int size) {
+  const std::span<double> all(values, size);
+  vector_exp(all, all);
 }
 
-// out += a b', at least on and below the diagonal. Four sums at once hide each other's latency.
-void add_lower_gram(const Block& out, const Block& a, const Block& b) {
-  for (int i = 0; i < a.rows; ++i) {
-    for (int k = 0; k <= i; k += kLanes) {
-      const auto row = [&](int offset) { return b.row(std::min(k + offset, i)); };
-      const std::array<double*, kLanes> rows{row(0), row(1), row(2), row(3)};
-      std::array<LaneSum, kLanes> sums{};
-      for (int j = 0; j < a.columns; j += kLanes) {
-        for (int r = 0; r < kLanes; ++r) sums[r] += lanes(&a(i, j)).all * lanes(rows[r] + j).all;
-      }
-      for (int r = 0; r < kLanes; ++r) out(i, k + r) += lane_total(sums[r]);
-    }
-  }
-}
-
-void exponentiate(std::span<double> values, int size) {
-  vector_exp(values.first(size), values.first(size));
+// The sum over a tile's sets of the logarithm of `factors`, once for each case. It destroys them.
+double sum_of_logs(const Tile& tile, double* factors) {
+  const std::span<double> all(factors, tile.values.columns);
+  vector_log(all, all);
+  return sum_of_products(tile.totals(), factors, tile.values.columns);
 }
 
 }  // namespace
@@ -44,19 +30,31 @@ TileLikelihood::TileLikelihood(Shape shape, bool uncertain)
       shape_(shape),
       uncertain_(uncertain),
       weighted_(shape.columns(), Tile::kMostSets),
-      average_(shape.columns(), Tile::kMostSets),
-      set_bound_(shape.columns(), shape.columns()) {}
+      expected_(shape.columns(), Tile::kMostSets),
+      several_cases_(shape.columns()) {}
 
 double TileLikelihood::add_tile(const Tile& tile, const Sums& sums) {
-  return tile.controls == 1 ? add_pairs(tile, sums) : add_sets(tile, sums);
+  if (tile.others == 1) return add_pairs(tile, sums);
+  if (tile.cases == 1) return add_sets(tile, sums);
+  return add_set_bound(tile, sums.bound) +
+         several_cases_.add_tile(tile, predict_others(tile), sums.gradient, sums.curvature);
 }
 
 Block TileLikelihood::fitted(const Block& workspace, const Tile& tile) {
   return workspace.part(0, 0, workspace.rows, tile.values.columns);
 }
 
-void TileLikelihood::predict(const Block& z, Values& out) const {
-  multiply({out.data(), 1, z.columns, 0}, mean, z);
+void TileLikelihood::predict(const Block& z, double* out) const {
+  multiply({out, 1, z.columns, 0}, mean, z);
+}
+
+// A row for each member but the first: how far its log odds are below the first's.
+Block TileLikelihood::predict_others(const Tile& tile) {
+  const int width = tile.values.columns;
+  scores_.resize(std::max(scores_.size(), static_cast<std::size_t>(tile.others) * width));
+  const Block scores{scores_.data(), tile.others, width, width};
+  for (int c = 0; c < tile.others; ++c) predict(tile.other(c), scores.row(c));
+  return scores;
 }
 
 void TileLikelihood::predict_variance(const Block& z, Values& out) const {
@@ -73,30 +71,22 @@ void TileLikelihood::predict_variance(const Block& z, Values& out) const {
   }
 }
 
-// out += z diag(weights) z'
-void TileLikelihood::add_outer(const Block& out, const Block& z, Values& weights) const {
-  const Block weighted = weighted_.part(0, 0, z.rows, z.columns);
-  for_each_vector(weighted, [z, &weights](Lanes& value, int i, int j) {
-    value.all = lanes(&weights[j]).all * lanes(&z(i, j)).all;
-  });
-  add_lower_gram(out, weighted, z);
-}
-
 // With its eta at the optimum, a pair's bound is (mean - eta) / 2 - log(1 + exp(-eta)), where
-// eta^2 = mean^2 + variance. That is the log likelihood itself when the variance is zero.
+// eta^2 = mean^2 + variance. That is the log likelihood itself when the variance is zero. A case in
+// the second member has the same bound, less the mean.
 double TileLikelihood::add_pairs(const Tile& tile, const Sums& sums) {
   const Block& z = tile.values;
   const int width = z.columns;
   Values linear;
   Values eta{};
   Values decay;
-  predict(z, linear);
+  predict(z, linear.data());
   if (uncertain_) predict_variance(z, eta);
   for (int j = 0; j < width; ++j) {
     eta[j] = std::sqrt(std::abs(linear[j] * linear[j] + eta[j]));
     decay[j] = -eta[j];
   }
-  exponentiate(decay, width);
+  exponentiate(decay.data(), width);
 
   Values weight;
   Values slope;
@@ -108,13 +98,25 @@ double TileLikelihood::add_pairs(const Tile& tile, const Sums& sums) {
     const double logistic_weight = decay[j] / ((1 + decay[j]) * (1 + decay[j]));
     curvature[j] = (1 - known) * weight[j] + known * logistic_weight;
   }
+  for (int j = 0; j < width && tile.has_counts(); ++j) {
+    slope[j] = tile.totals()[j] * slope[j] - tile.counts(1, j);
+    weight[j] *= tile.totals()[j];
+    curvature[j] *= tile.totals()[j];
+  }
   for (int i = 0; i < z.rows; ++i) {
     sums.gradient[i] += sum_of_products(z.row(i), slope.data(), width);
   }
-  add_outer(sums.curvature, z, curvature);
-  if (uncertain_) add_outer(sums.bound, z, weight);
+  add_outer(sums.curvature, z, curvature.data(), fitted(weighted_, tile));
+  if (uncertain_) add_outer(sums.bound, z, weight.data(), fitted(weighted_, tile));
 
   double gap = 0;
+  if (tile.has_counts()) {
+    for (int j = 0; j < width; ++j) {
+      gap += tile.counts(0, j) * (linear[j] - eta[j]) - tile.counts(1, j) * (linear[j] + eta[j]);
+      decay[j] += 1;
+    }
+    return gap / 2 - sum_of_logs(tile, decay.data());
+  }
   double product = 1;  // at most 2^kMostSets
   for (int j = 0; j < tile.sets; ++j) {
     gap += linear[j] - eta[j];
@@ -124,43 +126,50 @@ double TileLikelihood::add_pairs(const Tile& tile, const Sums& sums) {
 }
 
 // A set's log likelihood is -log(1 + sum of exp(-score)) over its controls. Its curvature is the
-// covariance of the differences under the probabilities that each member is the case.
+// covariance of the differences under the probabilities that each member is the case. Counts have
+// both once for each case, and a case in a later member loses that member's score.
 double TileLikelihood::add_sets(const Tile& tile, const Sums& sums) {
   const int width = tile.values.columns;
+  const Block odds = predict_others(tile);
+  double value = add_set_bound(tile, sums.bound);
   Values lowest{};
-  Values share;
-  for (int c = 0; c < tile.controls; ++c) {
-    predict(tile.control(c), share);
-    for (int j = 0; j < width; ++j) lowest[j] = std::min(lowest[j], share[j]);
+  for (int c = 0; c < tile.others; ++c) {
+    for (int j = 0; j < width; ++j) lowest[j] = std::min(lowest[j], odds(c, j));
+    if (tile.has_counts()) value -= sum_of_products(tile.counts.row(c + 1), odds.row(c), width);
   }
-  const auto find_odds = [&](const Block& z) {
-    predict(z, share);
-    for (int j = 0; j < width; ++j) share[j] = lowest[j] - share[j];
-    exponentiate(share, width);
-  };
   Values total = lowest;
-  exponentiate(total, width);
-  for (int c = 0; c < tile.controls; ++c) {
-    find_odds(tile.control(c));
-    for (int j = 0; j < width; ++j) total[j] += share[j];
+  exponentiate(total.data(), width);
+  for (int c = 0; c < tile.others; ++c) {
+    for (int j = 0; j < width; ++j) odds(c, j) = lowest[j] - odds(c, j);
+    exponentiate(odds.row(c), width);
+    for (int j = 0; j < width; ++j) total[j] += odds(c, j);
   }
 
-  const Block average = fitted(average_, tile);
-  set_zero(average);
-  for (int c = 0; c < tile.controls; ++c) {
-    const Block z = tile.control(c);
-    find_odds(z);
-    for (int j = 0; j < width; ++j) share[j] /= total[j];
-    add_outer(sums.curvature, z, share);
-    add(average, weighted_);
+  Values inverse_cases;
+  inverse_cases.fill(1);
+  for (int j = 0; j < tile.sets && tile.has_counts(); ++j) inverse_cases[j] /= tile.totals()[j];
+  const Block weighted = fitted(weighted_, tile);
+  const Block expected = fitted(expected_, tile);
+  set_zero(expected);
+  for (int c = 0; c < tile.others; ++c) {
+    for (int j = 0; j < width; ++j) odds(c, j) /= total[j] * inverse_cases[j];
+    add_outer(sums.curvature, tile.other(c), odds.row(c), weighted);
+    add(expected, weighted);
   }
-  share.fill(-1);
-  add_outer(sums.curvature, average, share);
-  for (int i = 0; i < average.rows; ++i) {
-    sums.gradient[i] -= sum_of_products(average.row(i), share.data(), width);
+  for (int j = 0; j < width; ++j) inverse_cases[j] = -inverse_cases[j];
+  add_outer(sums.curvature, expected, inverse_cases.data(), weighted);
+  for (int c = 0; c < tile.others && tile.has_counts(); ++c) {
+    const Block z = tile.other(c);
+    for_each_vector(expected, [z, counts = tile.counts.row(c + 1)](Lanes& sum, int i, int j) {
+      sum.all -= lanes(counts + j).all * lanes(&z(i, j)).all;
+    });
   }
+  for (int i = 0; i < expected.rows; ++i) sums.gradient[i] += sum_of_row(expected.row(i), width);
 
-  double value = uncertain_ ? add_set_bound(tile, sums.bound) : 0;
+  if (tile.has_counts()) {
+    return value + sum_of_products(tile.totals(), lowest.data(), width) -
+           sum_of_logs(tile, total.data());
+  }
   LogProduct totals;
   for (int j = 0; j < tile.sets; ++j) {
     value += lowest[j];
@@ -169,25 +178,15 @@ double TileLikelihood::add_sets(const Tile& tile, const Sums& sums) {
   return value - totals.log();
 }
 
-// Boehning's bound: the curvature of a set never exceeds half the scatter of its members about
-// their average. Returns what the covariance costs under it.
-double TileLikelihood::add_set_bound(const Tile& tile, const Block& bound) {
-  const Block total = fitted(average_, tile);
-  set_zero(total);
-  set_zero(set_bound_);
-  for (int c = 0; c < tile.controls; ++c) {
-    add(total, tile.control(c));
-    add_lower_gram(set_bound_, tile.control(c), tile.control(c));
-  }
-  Values weight;
-  weight.fill(-1.0 / (tile.controls + 1));
-  add_outer(set_bound_, total, weight);
-  add(bound, set_bound_, 0.5);
-
+// Boehning's bound: the curvature of a set, with any number of cases, never exceeds half the
+// scatter of its members about their average. Returns what the covariance costs under it.
+double TileLikelihood::add_set_bound(const Tile& tile, const Block& bound) const {
+  if (!uncertain_) return 0;
+  add(bound, tile.scatter, 0.5);
   double half_trace = 0;
   for (int i = 0; i < covariance.rows; ++i) {
-    half_trace += dot(set_bound_.row(i), covariance.row(i), i);
-    half_trace += set_bound_(i, i) * covariance(i, i) / 2;
+    half_trace += dot(tile.scatter.row(i), covariance.row(i), i);
+    half_trace += tile.scatter(i, i) * covariance(i, i) / 2;
   }
   return -half_trace / 2;
 }

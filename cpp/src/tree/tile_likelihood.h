@@ -1,9 +1,10 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
-#include "tree/block.h"
-#include "tree/rows.h"
+#include "tree/several_cases.h"
+#include "tree/tile.h"
 
 namespace filbert::tree {
 
@@ -39,17 +40,18 @@ class TileLikelihood {
 
   double add_pairs(const Tile& tile, const Sums& sums);
   double add_sets(const Tile& tile, const Sums& sums);
-  double add_set_bound(const Tile& tile, const Block& bound);
-  void predict(const Block& z, Values& out) const;
+  double add_set_bound(const Tile& tile, const Block& bound) const;
+  void predict(const Block& z, double* out) const;
+  Block predict_others(const Tile& tile);
   void predict_variance(const Block& z, Values& out) const;
-  void add_outer(const Block& out, const Block& z, Values& weights) const;
   static Block fitted(const Block& workspace, const Tile& tile);
 
   Shape shape_;
   bool uncertain_;
   OwnedBlock weighted_;
-  OwnedBlock average_;
-  OwnedBlock set_bound_;
+  OwnedBlock expected_;  // by set: the sum of its cases' differences
+  std::vector<double> scores_;
+  SeveralCases several_cases_;
 };
 
 }  // namespace filbert::tree

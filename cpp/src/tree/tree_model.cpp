@@ -6,6 +6,7 @@
 #include "filbert/errors.h"
 #include "filbert/memory.h"
 #include "support/parallel.h"
+#include "tree/overdispersion.h"
 #include "tree/posterior.h"
 #include "tree/problem.h"
 #include "tree/search.h"
@@ -42,7 +43,11 @@ TreeFit TreeModel::fit(const TreeOptions& options) const {
   TreeFit fit;
   fit.findings = problem_->rows.findings();
   tree::search(*problem_, options, job, fit);
-  tree::estimate_groups(*problem_, tree::average_groupings(*problem_, options, job, fit), job, fit);
+  tree::Centre centre = tree::average_groupings(*problem_, options, job, fit);
+  if (auto found = tree::find_overdispersion(*problem_, centre.at, job)) {
+    fit.findings.push_back(*found);
+  }
+  tree::estimate_groups(*problem_, std::move(centre), job, fit);
   return fit;
 }
 
@@ -57,6 +62,19 @@ TreeUpdate TreeModel::update(const TreeState& state, bool update_hyper,
 const std::vector<int>& TreeModel::outcome() const { return problem_->rows.outcome(); }
 
 const std::vector<int>& TreeModel::controls() const { return problem_->rows.controls(); }
+
+const std::vector<int>& TreeModel::cases() const { return problem_->rows.cases(); }
+
+std::vector<double> TreeModel::counts() const {
+  std::vector<double> values;
+  if (!problem_->rows.has_counts()) return values;
+  values.reserve(problem_->rows.size() + outcome().size());
+  problem_->rows.for_each_set([&](const tree::Tile& tile, int lane) {
+    for (int member = 0; member <= tile.others; ++member)
+      values.push_back(tile.counts(member, lane));
+  });
+  return values;
+}
 
 const std::vector<std::int64_t>& TreeModel::set_counts() const { return problem_->set_counts; }
 

@@ -65,7 +65,7 @@ class TreeFit(Displayed):
 
     @cached_property
     def nodes(self) -> pd.DataFrame:
-        """By node: `inclusion`, `selected`, `level` and `n_obs`, the sets at or below it.
+        """By node: `inclusion`, `selected`, `level` and `n_obs`, the cases at or below it.
 
         `inclusion` is the probability, over all groupings and given no `scatter`, that the node
         has an exposure effect of its own. `selected` marks the nodes of the best grouping.

@@ -24,8 +24,8 @@ class Layout:
     exposures: list[Any]
     covariates: list[Any]
     scale: Floats  # by column: what standardising divides it by
-    set_counts: NDArray[np.int64]  # at or below each node
-    unit: str  # what one set is: "matched pair"
+    set_counts: NDArray[np.int64]  # the cases at or below each node
+    unit: str  # what those are called: "matched pair"
     notes: list[str]
     factors: dict[Any, pd.Index]  # the levels of the given columns that became indicators
     adds_intercept: bool  # whether the last covariate is an intercept that the user did not give

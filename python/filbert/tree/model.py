@@ -106,19 +106,22 @@ class TreeModel(Displayed):
         *,
         outcome: Source,
         stratum: Source,
-        case: Source,
+        case: Source = None,
+        count: Source = None,
         exposures: Any,
         covariates: Any = (),
         standardize: bool = True,
         inclusion_prior: Any = UNIFORM,
     ) -> "TreeModel":
-        """Make a model from a long table with one case and any number of controls a stratum.
+        """Make a model from a long table, by the exact likelihood given each stratum's total.
 
-        `stratum` may be a list of columns. `exposures` and `covariates` are lists of columns, or
-        formulas such as "bs(temp, df=4) + holiday". A stratum without a case or without a control
-        is left out, and counted in the fit's `diagnostics`.
+        `case` marks the cases, of which a stratum may have any number. For daily counts give
+        `count` in its place, with a row for each outcome and day, zeros included; each outcome then
+        has its own strata. `stratum` may be a list of columns. `exposures` and `covariates` are
+        lists of columns, or formulas such as "bs(temp, df=4) + holiday". Strata that hold no
+        information are counted in the fit's `diagnostics`.
         """
-        sets = read_sets(data, outcome, stratum, case, exposures, covariates)
+        sets = read_sets(data, outcome, stratum, case, count, exposures, covariates)
         return cls.__new__(cls)._build(tree, sets, standardize, inclusion_prior)
 
     def _build(self, tree: Tree, sets: Sets, standardize: bool, prior: Any) -> "TreeModel":
@@ -130,7 +133,7 @@ class TreeModel(Displayed):
         tree, outcomes, leaves = _place_outcomes(tree, sets.outcome)
         self._standardize = flag(standardize, "standardize")
         self._prior = inclusion_shapes(prior, tree._level_names)
-        self._connect(tree, sets.hand_over(leaves), x, w, sets.event)
+        self._connect(tree, sets.hand_over(leaves), x, w, sets.event, sets.counts)
         added = self._core.names()[len(x) + len(w) :]
         if taken := [name for name in added if name in x or name in w]:
             raise InputError(
@@ -159,6 +162,7 @@ class TreeModel(Displayed):
         x: dict[Any, Floats],
         w: dict[Any, Floats],
         event: Any,
+        counts: Floats | None,
     ) -> None:
         self._event = event
         self._core = _core.TreeModel(
@@ -170,6 +174,7 @@ class TreeModel(Displayed):
             [(str(name), values) for name, values in x.items()],
             [(str(name), values) for name, values in w.items()],
             () if event is None else event,
+            () if counts is None else counts,
             self._standardize,
         )
 
@@ -247,6 +252,8 @@ class TreeModel(Displayed):
         if self._event is not None:
             columns[~self._event] *= -1
             columns += self._core.centre()
+        # Only where they are used, so that a batch's folder still knows the models that it holds.
+        sizes: dict[str, Any] = {"cases": self._core.cases(), "counts": self._core.counts()}
         return {
             "layout": to_plain(self._layout),
             "prior": self._prior,
@@ -255,6 +262,7 @@ class TreeModel(Displayed):
             "controls": self._core.controls(),
             "columns": columns,
             "event": self._event,
+            **{name: values for name, values in sizes.items() if len(values)},
         }
 
     def __getstate__(self) -> dict[str, Any]:
@@ -268,8 +276,8 @@ class TreeModel(Displayed):
             {name: next(columns) for name in names}
             for names in (layout.exposures, layout.covariates)
         )
-        sets = _core.MatchedSets(state["outcome"], state["controls"])
-        self._connect(layout.tree, sets, x, w, state["event"])
+        sets = _core.MatchedSets(state["outcome"], state["controls"], state.get("cases", ()))
+        self._connect(layout.tree, sets, x, w, state["event"], state.get("counts"))
 
     def _page(self) -> Page:
         return Page("Tree-structured regression", self._layout.facts(), notes=self._layout.notes)

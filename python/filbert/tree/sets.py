@@ -1,128 +1,104 @@
-"""A long table of matched sets, as each case's differences from its controls."""
+"""A long table of matched sets or of counts, as each stratum's differences from its first case."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from filbert import _core
-from filbert._labels import Codes, Factor, cross, listing
-from filbert._sparse import to_scipy
+from filbert._column import Column, Floats
+from filbert._labels import Codes, Factor
 from filbert._table import Source, Table
 from filbert.errors import InputError
-from filbert.formula import Expansion
 from filbert.tree.columns import Columns, subtract
+from filbert.tree.named_columns import read_named_columns
+from filbert.tree.strata import Strata
 
 
 @dataclass
 class Sets:
-    """The columns have a row for each control, set after set."""
+    """A set lists its cases first. The columns have a row for each member but the first."""
 
     outcome: Factor  # by set
     exposures: Columns
     covariates: Columns
-    controls: NDArray[Any] | None = None  # by set; None if all are pairs
+    controls: NDArray[Any] | None = None  # by set; None if all have one
+    cases: NDArray[Any] | None = None  # likewise
+    counts: Floats | None = None  # by member; all but a set's first are then called controls
     event: NDArray[Any] | None = None  # by row, for unmatched binary outcomes
     notes: tuple[str, ...] = ()
 
     @property
     def unit(self) -> str:
-        """What one set is called."""
+        """What `n_obs` counts."""
         if self.event is not None:
             return "row"
+        if self.cases is not None or self.counts is not None:
+            return "case"
         return "matched pair" if self.controls is None else "matched set"
 
     def hand_over(self, leaves: Codes) -> _core.MatchedSets:
         """Give the core each set's leaf, and free the codes before it copies the columns."""
         nodes = leaves[self.outcome.codes]
         self.outcome = replace(self.outcome, codes=np.empty(0, dtype=np.int32))
-        return _core.MatchedSets(nodes, () if self.controls is None else self.controls)
+        sizes = (() if each is None else each for each in (self.controls, self.cases))
+        return _core.MatchedSets(nodes, *sizes)
 
 
-def _named_columns(table: Table, names: Any, argument: str) -> Columns:
-    """Read a list of columns, one column, or the columns of a formula."""
-    if isinstance(names, str) and names not in table:
-        expansion = Expansion(names, table, argument)
-        for name in expansion.columns:
-            # A transform such as scale() would turn the rounding of a constant into real variation.
-            if (given := table.column(name, argument).values).dtype.kind == "f":
-                subtract(name, given.astype(np.float64), np.roll(given, 1).astype(np.float64))
-        matrix = to_scipy(expansion.matrix(table)).toarray(order="F")
-        named = zip(expansion.names, matrix.T, strict=True)
-        return Columns({name: values for name, values in named if name != "Intercept"})
-    if names is None or isinstance(names, str):
-        names = [] if names is None else [names]
-    names = list(names) if np.iterable(names) else [names]
-    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
-        raise InputError(f"{argument} must be distinct column names, or a formula.")
-    columns = Columns()
-    for name in names:
-        columns.add(name, table.column(name, argument))
-    return columns
+def _read_counts(column: Column) -> Floats:
+    counts = _core.round_counts(column.numbers())
+    column.refuse(counts < 0, "is negative", "A count is a number of cases, from 0 up.")
+    column.refuse(
+        counts != np.rint(counts), "is not a whole number", "Give counts of cases, not rates."
+    )
+    return counts
 
 
-def _read_strata(table: Table, stratum: Source) -> Factor:
-    several = isinstance(stratum, list | tuple) and 0 < len(stratum) != table.rows
-    return cross([table.factor(each, "stratum") for each in (stratum if several else [stratum])])
-
-
-def _refuse_strata(strata: pd.Index, problem: str) -> None:
-    if len(strata):
-        subject = "Stratum {} has" if len(strata) == 1 else "Strata {} have"
-        raise InputError(f"{subject.format(listing(strata))} {problem}")
-
-
-def _left_out(strata: pd.Index, reason: str) -> list[str]:
-    subject = "1 stratum was" if len(strata) == 1 else f"{len(strata):,} strata were"
-    return [f"{subject} left out for having no {reason}: {listing(strata)}."] if len(strata) else []
+def _unless_all_one(sizes: NDArray[Any]) -> NDArray[Any] | None:
+    return sizes if sizes.max() > 1 else None
 
 
 def read_sets(
-    data: Any, outcome: Source, stratum: Source, case: Source, exposures: Any, covariates: Any
+    data: Any,
+    outcome: Source,
+    stratum: Source,
+    case: Source,
+    count: Source,
+    exposures: Any,
+    covariates: Any,
 ) -> Sets:
-    """Match each control with its stratum's case. Sets follow the order of the strata's labels."""
-    table = Table(data)
-    strata, outcomes = _read_strata(table, stratum), table.factor(outcome, "outcome")
-    is_case = table.column(case, "case").events() == 1
-    count = len(strata.labels)
-    cases = np.bincount(strata.codes[is_case], minlength=count)
-    controls = np.bincount(strata.codes, minlength=count) - cases
-    _refuse_strata(
-        strata.labels[cases > 1],
-        "several cases, but a tree model takes one. Keep one case at random, or share the "
-        "controls out at random among the cases, so that no row is in two strata.",
-    )
-    outcome_of = np.empty(count, dtype=np.int32)
-    outcome_of[strata.codes] = outcomes.codes
-    _refuse_strata(
-        strata.labels[np.unique(strata.codes[outcome_of[strata.codes] != outcomes.codes])],
-        "several outcomes. Give the controls the outcome of their case.",
-    )
-
-    kept = (cases == 1) & (controls > 0)
-    if not kept.any():
-        raise InputError("No stratum has both a case and a control.")
-    case_of = np.empty(count, dtype=np.intp)
-    case_of[strata.codes[is_case]] = np.flatnonzero(is_case)
-    control_rows = np.flatnonzero(kept[strata.codes] & ~is_case)
-    control_rows = control_rows[np.argsort(strata.codes[control_rows], kind="stable")]
-    case_rows = case_of[strata.codes[control_rows]]
+    """Compare the rows of each stratum. Sets follow the order of the strata's labels."""
+    if (case is None) == (count is None):
+        raise InputError(
+            "Give either case=, a column that marks the cases, or count=, a column with the number "
+            "of cases in each row."
+        )
+    table, counted = Table(data), count is not None
+    outcomes = table.factor(outcome, "outcome")
+    if counted:
+        cases = _read_counts(table.column(count, "count"))
+    else:
+        cases = table.column(case, "case").events(advice="For numbers of cases, use count=.")
+    strata = Strata(table, stratum, outcomes, cases > 0, counted=counted)
+    counts = cases[strata.members] if counted else None
+    del cases
+    table = Table(data)  # without its copies of the columns read so far, which may be gigabytes
 
     def differences(names: Any, argument: str) -> Columns:
-        columns = _named_columns(table, names, argument)
+        columns, row_of = read_named_columns(table, names, argument, outcomes if counted else None)
+        first, other = strata.compared_rows(row_of)
         for name, values in columns.values.items():
-            columns.values[name] = subtract(name, values[case_rows], values[control_rows])
+            columns.values[name] = subtract(name, values[first], values[other])
         return columns
 
+    x, w = differences(exposures, "exposures"), differences(covariates, "covariates")
     return Sets(
-        replace(outcomes, codes=outcome_of[kept]),
-        differences(exposures, "exposures"),
-        differences(covariates, "covariates"),
-        controls=controls[kept] if controls[kept].max() > 1 else None,
-        notes=(
-            *_left_out(strata.labels[cases == 0], "case"),
-            *_left_out(strata.labels[controls == 0], "control"),
-        ),
+        strata.outcome,
+        x,
+        w,
+        controls=_unless_all_one(strata.controls),
+        cases=_unless_all_one(strata.cases),
+        counts=counts,
+        notes=(*strata.left_out, *strata.note_constant([*x.values.values(), *w.values.values()])),
     )

@@ -40,7 +40,7 @@ class Variational:
 
 
 class Update(NamedTuple):
-    """What `TreeModel.update` gives. `eta` and `g_eta` have an element for each control."""
+    """What `TreeModel.update` gives. `eta` and `g_eta` have an element for each difference."""
 
     elbo: float
     eta: Floats
