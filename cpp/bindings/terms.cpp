@@ -15,6 +15,17 @@ std::vector<Point> as_points(const Doubles& array) {
   return points;
 }
 
+// The points after one of a map's two directions, as rows.
+template <Point (AzimuthalMap::*kMove)(Point) const>
+py::array mapped(const AzimuthalMap& map, const Doubles& xy) {
+  std::vector<double> values;
+  for (const Point point : as_points(xy)) {
+    const auto [x, y] = (map.*kMove)(point);
+    values.insert(values.end(), {x, y});
+  }
+  return as_array(std::move(values)).reshape({xy.size() / 2, py::ssize_t{2}});
+}
+
 // A Python function of the parameters, which holds the GIL only while it runs. None is empty.
 template <typename Result, typename Returned = Result>
 terms::GmrfSpec::Function<Result> as_function(py::object function) {
@@ -57,16 +68,28 @@ TermPointer make_gmrf(
 
 void bind_mesh(py::module_& module) {
   py::class_<Mesh>(module, "Mesh")
-      .def(py::init([](const Doubles& vertices, const Array<int>& corners) {
+      .def(py::init([](const Doubles& vertices, const Array<int>& corners, bool sphere) {
         std::vector<Triangle> triangles(corners.size() / 3);
         const int* next = corners.data();
         for (Triangle& triangle : triangles) triangle = {*next++, *next++, *next++};
-        return Mesh(as_points(vertices), std::move(triangles));
+        return Mesh(as_points(vertices), std::move(triangles),
+                    sphere ? Surface::kSphere : Surface::kPlane);
       }))
       .def("locate",
            [](const Mesh& mesh, const Doubles& xy) { return as_array(mesh.locate(as_points(xy))); })
+      .def("longest_edges",
+           [](const Mesh& mesh) {
+             std::vector<double> lengths;
+             for (const Triangle& one : mesh.triangles()) lengths.push_back(mesh.longest_edge(one));
+             return as_array(std::move(lengths));
+           })
       .def("design",
            [](const Mesh& mesh, const Doubles& xy) { return mesh.design(as_points(xy)); });
+  module.attr("EARTH_RADIUS") = kEarthRadius;
+  py::class_<AzimuthalMap>(module, "AzimuthalMap")
+      .def(py::init([](const Doubles& degrees) { return AzimuthalMap(as_points(degrees)); }))
+      .def("to_plane", &mapped<&AzimuthalMap::to_plane>)
+      .def("to_sphere", &mapped<&AzimuthalMap::to_sphere>);
   module.def("sampled_areas", [](const Doubles& xy) {
     SampledAreas areas = sampled_areas(as_points(xy));
     return py::make_tuple(as_array(std::move(areas.of_point)), as_array(std::move(areas.extents)));
@@ -111,8 +134,12 @@ void bind_factories(py::module_& module) {
   });
   module.def("ar1", [](const Doubles& times) { return terms::ar1(as_span(times)); });
   module.def("matern", [](const Mesh& mesh, const Doubles& sites, py::object ordering,
-                          std::optional<double> extent) {
-    return terms::matern(mesh, as_points(sites), as_ordering(std::move(ordering)), extent);
+                          std::optional<double> extent, bool anisotropic,
+                          const Array<bool>& barrier, double fraction, std::string doubt) {
+    return terms::matern(
+        mesh, as_points(sites), as_ordering(std::move(ordering)), extent,
+        {anisotropic, std::vector<bool>(barrier.data(), barrier.data() + barrier.size()), fraction,
+         std::move(doubt)});
   });
   module.def("known_covariance", [](int size, const Doubles& covariance, const RunOptions& run) {
     return without_gil([&] { return terms::known_covariance(size, as_span(covariance), run); });

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from filbert._arrays import as_array, as_objects, library_of
 from filbert._column import Column, Floats, Mask
+from filbert._geometry import Crs, point_coordinates
 from filbert._labels import SHOWN, Factor, listing
 from filbert._state import storable
 from filbert.errors import InputError
@@ -30,6 +31,8 @@ class Table:
 
     `index` names the rows: a pandas table's own index, or else positions. After `dropna`, `kept`
     holds the positions of the rows that remain, and arrays are still given for all the rows.
+
+    A column of Shapely points, such as "geometry", is read as "geometry.x" and "geometry.y".
     """
 
     def __init__(self, data: Any, what: str = "data") -> None:
@@ -37,6 +40,7 @@ class Table:
         self.kept: NDArray[np.intp] | None = None
         self._read: dict[str, Column] = {}
         self._derived: Mapping[str, Floats] = {}
+        self.systems: dict[str, Crs] = {}  # of the columns of points that have been read
         self._own_index: pd.Index | None = None
         if isinstance(data, pd.DataFrame):
             self._data: Any = data.copy(deep=False)
@@ -114,6 +118,8 @@ class Table:
             return self._copy(self._aligned(source, argument), argument)
         if source in self._derived:
             return Column(repr(source), self._derived[source], index=self.index)
+        if source not in self._read and source not in self.names:
+            self._read_points(source)
         if source not in self._read:
             if source not in self.names:
                 raise InputError(
@@ -127,6 +133,19 @@ class Table:
                 raise InputError(f"{argument} needs {what}, which was not saved. Pass the data.")
             self._read[source] = self._copy(as_array(self._data[source], what), what)
         return self._read[source]
+
+    def _read_points(self, source: str) -> None:
+        """Read both coordinates of a column of points, if `source` names one of them."""
+        name, _, axis = source.rpartition(".")
+        if axis not in ("x", "y") or self.names.count(name) != 1 or self._data is None:
+            return
+        what = f"column {name!r}"
+        if (found := point_coordinates(self._data[name], what)) is None:
+            return
+        xy, crs = found
+        self._read |= {f"{name}.{a}": self._copy(xy[:, k], what) for k, a in enumerate("xy")}
+        if crs is not None:
+            self.systems[name] = crs
 
     def _advice(self, absent: str) -> str:
         if absent in self.index.names:
@@ -146,6 +165,19 @@ class Table:
     def numbers(self, source: Source, argument: str, *, missing: bool = False) -> Floats:
         """Read finite numbers, with NaN for missing ones if those are allowed."""
         return self.column(source, argument).numbers(missing=missing)
+
+    def points(self, name: str, argument: str) -> Floats:
+        """Read a column of Shapely points, or the two columns that stand for it, as rows (x, y)."""
+        x, y = f"{name}.x", f"{name}.y"
+        if x not in self._read and x not in self.names:
+            self._read_points(x)
+            if x not in self._read:
+                self.column(name, argument)  # which says so if it is absent
+                raise InputError(
+                    f"{argument} needs Shapely points in column {name!r}, or else two columns of "
+                    "coordinates, as in ['x', 'y']."
+                )
+        return np.column_stack([self.numbers(x, argument), self.numbers(y, argument)])
 
     def factor(self, source: Source, argument: str) -> Factor:
         """Read labels, none of them missing."""
@@ -215,7 +247,7 @@ class Table:
             "names": [name for name in self.names if isinstance(name, str)],
             "columns": {name: (c.values, c.levels, c.ordered) for name, c in self._read.items()},
             "huge": [name for name, column in self._read.items() if column.huge],
-        }
+        } | ({"systems": self.systems} if self.systems else {})
 
     @classmethod
     def _rebuild(
@@ -226,11 +258,12 @@ class Table:
         names: list[str],
         columns: dict[str, Any],
         huge: Collection[str] = (),
+        systems: Mapping[str, Crs] | None = None,
     ) -> "Table":
         table = cls.of_rows(rows, index)
         if kept is not None:
             table._keep(kept)
-        table._data, table.names = None, names
+        table._data, table.names, table.systems = None, names, dict(systems or {})
         for name, (values, levels, ordered) in columns.items():
             if values.shape != (table.rows,):
                 raise InputError(f"The saved column {name!r} has the wrong length.")

@@ -43,12 +43,24 @@ TermPointer rw2(std::span<const double> times, double period = 0);
 // only if all gaps are whole and one is odd. Parameters: sd, rho.
 TermPointer ar1(std::span<const double> times);
 
+struct MaternOptions {
+  // Adds the parameters ratio and angle. The range is `ratio` times as long in the direction
+  // `angle`, in degrees anticlockwise from the x axis, as across it; `range` is the geometric mean.
+  bool anisotropic = false;
+  // Empty, or for each triangle whether it is a barrier, where the range is only a fraction of that
+  // elsewhere (Bakka and others 2019).
+  std::vector<bool> barrier = {};  // NOLINT(readability-redundant-member-init): optional
+  double barrier_fraction = 0.1;
+  // A reason to distrust the coordinates, which every fit then reports.
+  std::string doubt = {};  // NOLINT(readability-redundant-member-init): optional
+};
 // A Matern field of smoothness 1, with an effect for each vertex. The default prior of the range
 // refers to `extent`, by default that of the largest of the sites' sampled_areas. That, and the
 // check that the mesh is fine enough, use the whole mesh if there are no sites. Parameters: sd,
 // range.
 TermPointer matern(const Mesh& mesh, std::span<const Point> sites = {},
-                   const Ordering& ordering = {}, std::optional<double> extent = {});
+                   const Ordering& ordering = {}, std::optional<double> extent = {},
+                   const MaternOptions& options = {});
 
 // A fixed matrix, times sd^2 or over it. The covariance is dense, row by row, and may be singular,
 // or indefinite by as much as the rounding of its entries explains. Parameter: sd.

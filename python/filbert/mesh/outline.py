@@ -14,6 +14,15 @@ _ANGLES = np.arange(12) * np.pi / 6
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
+def check_size(vertices: float, unit: str) -> None:
+    """Refuse a mesh of too many vertices, before it is made."""
+    if vertices > MOST_VERTICES:
+        raise InputError(
+            f"The mesh would have about {vertices:.2g} vertices, and the limit is "
+            f"{MOST_VERTICES:,}. Choose a longer max_edge, in {unit}."
+        )
+
+
 class Outline:
     """The convex polygon around some points whose sides face the fixed directions."""
 
@@ -44,11 +53,7 @@ class Outline:
         low, size = corners.min(axis=0), np.ptp(corners, axis=0)
         steps = spacing * LATTICE_STEPS
         counts = size / steps + 1
-        if counts.prod() > MOST_VERTICES:
-            raise InputError(
-                f"The mesh would have about {counts.prod():.2g} vertices, and the limit is "
-                f"{MOST_VERTICES:,}. Choose a longer max_edge, in the units of the coordinates."
-            )
+        check_size(counts.prod(), "the units of the coordinates")
         column, row = np.indices(counts.astype(int)).reshape(2, -1)
         points = low + steps * np.column_stack([column + row % 2 / 2, row])
         return np.asarray(points[self.distance(points) < margin])

@@ -4,13 +4,16 @@ All lengths here are in extents of the points, so the mesh does not depend on th
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from filbert import _core
 from filbert._column import Floats
+from filbert._geometry import Shape
 from filbert.errors import InputError
+from filbert.mesh.borders import Borders
 from filbert.mesh.outline import LATTICE_STEPS, Outline
 
 # Some vertices, and how far apart they are.
@@ -26,12 +29,30 @@ _SPACING_IN_EDGES = 0.9
 _ROWS_FOR_EACH_SPACING = 3
 _EDGE_BETWEEN_AREAS = 1 / 8  # the longest, unless max_edge is longer
 _MOST_VERTICES_FOR_STRAYS = 3_000
+_LEAST_GAP_TO_BORDER = 0.05  # of the spacing there
+_MOST_ROUNDS = 10  # each halves the long edges, and two usually do
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """The options of `Mesh.from_points`. None asks for the default."""
+
+    max_edge: float | None
+    cutoff: float | None
+    buffer: float | None
+
+
+def edges_across(points: int) -> float:
+    """Return how many edges of the default mesh span the extent of so many points."""
+    return float(np.clip(1.5 * np.sqrt(points), 20, 60))
 
 
 def _spread_out(points: Floats, cutoff: float) -> Floats:
     """Choose points, no two of them closer than `cutoff`."""
     from scipy.spatial import KDTree
 
+    if not len(points):
+        return points
     cells = np.floor(points / (cutoff / 2)) @ [1, 1j]
     order = np.argsort(points @ [1, 1j])
     points = points[order[np.unique(cells[order], return_index=True)[1]]]
@@ -59,6 +80,15 @@ def _delaunay(vertices: Floats) -> NDArray[np.int32]:
     return np.asarray(triangles[upright], np.int32)
 
 
+def _middles_of_long_edges(starts: Floats, distance: _Distance, max_edge: float) -> Floats:
+    """Return where to split the triangles, given by their corners, that are among the points."""
+    ends = np.roll(starts, 1, axis=1)
+    middles = (starts + ends) / 2
+    near = np.minimum(distance(starts), distance(middles)) < max_edge / 4
+    long = (np.linalg.norm(ends - starts, axis=2) > max_edge) & near.any(axis=1, keepdims=True)
+    return _spread_out(middles[long], max_edge / 4)
+
+
 def _refine(
     vertices: Floats, distance: _Distance, max_edge: float
 ) -> tuple[Floats, NDArray[np.int32]]:
@@ -68,14 +98,23 @@ def _refine(
         used, corners = np.unique(triangles, return_inverse=True)
         if len(used) < len(vertices):  # too close for Delaunay to tell apart, so no split can help
             return vertices[used], corners.reshape(-1, 3).astype(np.int32)
-        starts = vertices[triangles]
-        ends = np.roll(starts, 1, axis=1)
-        middles = (starts + ends) / 2
-        near = np.minimum(distance(starts), distance(middles)) < max_edge / 4
-        long = (np.linalg.norm(ends - starts, axis=2) > max_edge) & near.any(axis=1, keepdims=True)
-        if not long.any():
+        if not len(middles := _middles_of_long_edges(vertices[triangles], distance, max_edge)):
             return vertices, triangles
-        vertices = np.concatenate([vertices, _spread_out(middles[long], max_edge / 4)])
+        vertices = np.concatenate([vertices, middles])
+
+
+def _refine_within(
+    borders: Borders, vertices: Floats, max_edge: float
+) -> tuple[Floats, NDArray[np.int32]]:
+    """Do the same for a mesh that follows borders."""
+    vertices = borders.clear_of(vertices)
+    for _ in range(_MOST_ROUNDS):
+        corners, triangles = borders.triangulate(vertices, improve=False)
+        middles = _middles_of_long_edges(corners[triangles], borders.distance, max_edge)
+        if not len(middles := borders.clear_of(middles, _LEAST_GAP_TO_BORDER)):
+            break
+        vertices = np.concatenate([vertices, middles])
+    return borders.triangulate(vertices, improve=True)
 
 
 def _doublings(finest: float, coarsest: float) -> list[float]:
@@ -131,29 +170,30 @@ def _graded(
 
 
 def triangulate(
-    points: Floats, max_edge: float | None, cutoff: float | None, buffer: float | None
+    points: Floats, lengths: Lengths, boundary: Shape | None, barrier: Shape | None
 ) -> tuple[Floats, NDArray[np.int32]]:
-    """Return vertices and triangles for `Mesh.from_points`."""
-    extent = float(np.hypot(*np.ptp(points, axis=0))) if len(points) else 0.0
+    """Return vertices and triangles for `Mesh.from_points`, in the plane."""
+    covered = points if boundary is None else np.array(boundary.convex_hull.exterior.coords)
+    extent = float(np.hypot(*np.ptp(covered, axis=0))) if len(covered) else 0.0
     if not 0 < extent < np.inf:
         raise InputError("A mesh needs points at two or more places.")
-    origin = points.min(axis=0)
+    origin = covered.min(axis=0)
     # Rounded, so that a change of units does not decide ties.
     distinct = np.unique(np.round((points - origin) / extent, 9) @ [1, 1j])
     sites = np.column_stack([distinct.real, distinct.imag])
     area_of, area_extents = _core.sampled_areas(sites)
-    is_whole = not area_of.any()
+    is_whole = boundary is not None or not area_of.any()
 
     def in_extents(length: float | None, default: float) -> float:
         return default if length is None else float(f"{length / extent:.9g}")
 
     sampled = 1 if is_whole else float(np.linalg.norm(area_extents))
-    usual_edge = sampled / np.clip(1.5 * np.sqrt(len(sites)), 20, 60)
-    edge = in_extents(max_edge, max(usual_edge, 2 * in_extents(cutoff, 0)))
+    usual_edge = sampled / edges_across(len(sites))
+    edge = in_extents(lengths.max_edge, max(usual_edge, 2 * in_extents(lengths.cutoff, 0)))
     edge = edge if is_whole else max(edge, _LEAST_EDGE)
-    least_gap = max(in_extents(cutoff, edge / 2), edge / 1000)
-    margin = max(in_extents(buffer, 0.25), edge)
-    outline = Outline(sites)
+    least_gap = max(in_extents(lengths.cutoff, edge / 2), edge / 1000)
+    margin = max(in_extents(lengths.buffer, 0.25), edge)
+    outline = Outline(sites if boundary is None else np.round((covered - origin) / extent, 9))
     distance: _Distance
     if is_whole:
         coarse = max(edge, min(3 * edge, margin / 2))
@@ -163,10 +203,19 @@ def triangulate(
     else:
         coarse = max(edge, _EDGE_BETWEEN_AREAS)
         vertices, lattices, distance = _graded(sites, area_of, edge, least_gap, coarse)
+    borders = None
+    if boundary is not None or barrier is not None:
+        rim = None if boundary is not None and not lengths.buffer else outline.corners(margin)
+        spacings = (_SPACING_IN_EDGES * edge, coarse)
+        borders = Borders(rim, boundary, barrier, (origin, extent), spacings, distance)
+        lattices = [(borders.where_fine(lattice), spacing) for lattice, spacing in lattices]
     lattices.append((outline.lattice(margin, coarse), coarse))
     vertices = np.concatenate([vertices, outline.ring(margin, coarse)])
     for lattice, spacing in lattices:
         inside = lattice[outline.distance(lattice) < margin - spacing / 2]
         vertices = _with_those_apart(vertices, inside, 0.55 * spacing)
-    vertices, triangles = _refine(vertices, distance, edge)
+    if borders is None:
+        vertices, triangles = _refine(vertices, distance, edge)
+    else:
+        vertices, triangles = _refine_within(borders, vertices, edge)
     return origin + extent * vertices, triangles

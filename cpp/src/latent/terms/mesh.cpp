@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "filbert/errors.h"
+#include "latent/terms/box_grid.h"
+#include "latent/terms/sphere.h"
 #include "support/text.h"
 
 namespace filbert {
@@ -16,10 +19,6 @@ constexpr double kOnEdge = 1e-7;
 // Twice the signed area.
 double cross(Point a, Point b, Point c) {
   return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
-}
-
-std::array<Point, 3> corners_of(const Mesh& mesh, const Triangle& triangle) {
-  return {mesh.vertices()[triangle[0]], mesh.vertices()[triangle[1]], mesh.vertices()[triangle[2]]};
 }
 
 void check_mesh(const Mesh& mesh) {
@@ -34,7 +33,7 @@ void check_mesh(const Mesh& mesh) {
       }
       used[vertex] = true;
     }
-    const double width = Box(corners_of(mesh, triangle)).diagonal();
+    const double width = Box(mesh.corners(triangle)).diagonal();
     if (!(mesh.area(triangle) > 1e-12 * width * width)) {
       throw InputError(text("Triangle ", index, " of the mesh, on vertices ", listed(triangle),
                             ", has no area. Remove it."));
@@ -56,106 +55,114 @@ Box::Box(std::span<const Point> points) : lower{HUGE_VAL, HUGE_VAL}, upper{-HUGE
 
 double Box::diagonal() const { return std::hypot(upper.x - lower.x, upper.y - lower.y); }
 
-// Cells over the mesh, each with the triangles whose boxes meet it. They are cut at quantiles of
-// the vertices, so that they are small where the mesh is fine.
-class Mesh::Grid {
+// Finds the triangle that holds a point. On the sphere, the grid is over the view from far above
+// the mesh's centre, in which the two hemispheres overlap.
+class Mesh::Locator {
  public:
-  explicit Grid(const Mesh& mesh) : side_(static_cast<int>(std::sqrt(mesh.triangles().size()))) {
-    // Long thin triangles meet many cells, and then a coarser grid has to do.
-    while (!fill(mesh)) side_ /= 2;
+  explicit Locator(const Mesh& mesh) {
+    if (mesh.surface() == Surface::kSphere) {
+      axes_ = axes_at(mean_direction(mesh.vertices()));
+    }
+    std::vector<Point> seen;
+    for (const Point vertex : mesh.vertices()) {
+      places_.push_back(place_of(vertex));
+      seen.push_back(seen_at(places_.back()));
+    }
+    std::vector<Box> boxes;
+    for (const Triangle& triangle : mesh.triangles()) {
+      Box& box =
+          boxes.emplace_back(std::array{seen[triangle[0]], seen[triangle[1]], seen[triangle[2]]});
+      double slack = 2 * kOnEdge * box.diagonal();
+      if (axes_) {  // the sphere bulges over a flat triangle
+        const double chord = mesh.longest_edge(triangle) / kEarthRadius;
+        slack += chord * chord / 3;
+      }
+      box.lower = {box.lower.x - slack, box.lower.y - slack};
+      box.upper = {box.upper.x + slack, box.upper.y + slack};
+    }
+    grid_ = BoxGrid(boxes, seen);
   }
 
-  [[nodiscard]] std::span<const int> near(Point point) const {
-    const int cell = column(point) * side_ + row(point);
-    return std::span(cells_.indices)
-        .subspan(cells_.starts[cell], cells_.starts[cell + 1] - cells_.starts[cell]);
+  struct Found {
+    int triangle = -1;
+    std::array<double, 3> weights{};
+  };
+
+  [[nodiscard]] Found find(const std::vector<Triangle>& triangles, Point point) const {
+    Found found;
+    if (axes_ && !is_on_sphere(point)) return found;
+    const Direction place = place_of(point);
+    for (const int index : grid_.near(seen_at(place))) {
+      const auto [a, b, c] = weights(triangles[index], place);
+      if (a >= -kOnEdge && b >= -kOnEdge && c >= -kOnEdge) found = {index, {a, b, c}};
+      if (a >= 0 && b >= 0 && c >= 0) break;
+    }
+    return found;
   }
 
  private:
-  bool fill(const Mesh& mesh) {
-    constexpr std::size_t kMostCellsForEach = 32;
-    const int count = static_cast<int>(mesh.triangles().size());
-    x_cuts_ = cuts(mesh, &Point::x);
-    y_cuts_ = cuts(mesh, &Point::y);
-    std::vector<Triplet> members;
-    for (int index = 0; index < count; ++index) {
-      Box box(corners_of(mesh, mesh.triangles()[index]));
-      const double slack = 2 * kOnEdge * box.diagonal();
-      box.lower = {box.lower.x - slack, box.lower.y - slack};
-      box.upper = {box.upper.x + slack, box.upper.y + slack};
-      for (int i = column(box.lower); i <= column(box.upper); ++i) {
-        for (int j = row(box.lower); j <= row(box.upper); ++j) {
-          members.push_back({i * side_ + j, index, 0});
-        }
-      }
-      if (members.size() > kMostCellsForEach * count) return false;
-    }
-    cells_ = SparseMatrix::from_triplets(side_ * side_, count, members);
-    return true;
+  [[nodiscard]] Direction place_of(Point point) const {
+    return axes_ ? along(*axes_, direction_of(point)) : Direction{point.x, point.y, 0};
+  }
+  static Point seen_at(const Direction& place) { return {place[0], place[1]}; }
+
+  [[nodiscard]] std::array<double, 3> weights(const Triangle& triangle,
+                                              const Direction& place) const {
+    const std::array corners{places_[triangle[0]], places_[triangle[1]], places_[triangle[2]]};
+    if (axes_) return ray_weights(corners, place);
+    const Point point = seen_at(place);
+    const auto [a, b, c] =
+        std::array{seen_at(corners[0]), seen_at(corners[1]), seen_at(corners[2])};
+    const double whole = cross(a, b, c);
+    return {cross(point, b, c) / whole, cross(point, c, a) / whole, cross(point, a, b) / whole};
   }
 
-  [[nodiscard]] std::vector<double> cuts(const Mesh& mesh, double Point::* coordinate) const {
-    std::vector<double> values;
-    for (const Point vertex : mesh.vertices()) values.push_back(vertex.*coordinate);
-    std::ranges::sort(values);
-    std::vector<double> result;
-    for (int k = 1; k < side_; ++k) result.push_back(values[k * values.size() / side_]);
-    return result;
-  }
-
-  static int along(const std::vector<double>& cuts, double value) {
-    return static_cast<int>(std::ranges::upper_bound(cuts, value) - cuts.begin());
-  }
-  [[nodiscard]] int column(Point point) const { return along(x_cuts_, point.x); }
-  [[nodiscard]] int row(Point point) const { return along(y_cuts_, point.y); }
-
-  int side_;
-  std::vector<double> x_cuts_;
-  std::vector<double> y_cuts_;
-  SparseMatrix cells_;
+  std::optional<Axes> axes_;  // of the view, on the sphere
+  std::vector<Direction> places_;
+  BoxGrid grid_;
 };
 
-Mesh::Mesh(std::vector<Point> vertices, std::vector<Triangle> triangles)
-    : vertices_(std::move(vertices)), triangles_(std::move(triangles)) {
+Mesh::Mesh(std::vector<Point> vertices, std::vector<Triangle> triangles, Surface surface)
+    : vertices_(std::move(vertices)), triangles_(std::move(triangles)), surface_(surface) {
+  if (surface == Surface::kSphere) check_on_sphere(vertices_);
   check_mesh(*this);
-  grid_ = std::make_shared<const Grid>(*this);
+  locator_ = std::make_shared<const Locator>(*this);
+}
+
+std::array<Point, 3> Mesh::corners(const Triangle& triangle) const {
+  const std::array given{vertices_[triangle[0]], vertices_[triangle[1]], vertices_[triangle[2]]};
+  return surface_ == Surface::kSphere ? flattened(given) : given;
 }
 
 double Mesh::area(const Triangle& triangle) const {
-  const auto [a, b, c] = corners_of(*this, triangle);
+  const auto [a, b, c] = corners(triangle);
   return std::abs(cross(a, b, c)) / 2;
 }
 
-std::array<double, 3> Mesh::weights(const Triangle& triangle, Point point) const {
-  const auto [a, b, c] = corners_of(*this, triangle);
-  const double whole = cross(a, b, c);
-  return {cross(point, b, c) / whole, cross(point, c, a) / whole, cross(point, a, b) / whole};
+double Mesh::longest_edge(const Triangle& triangle) const {
+  const auto length = [](Point from, Point to) { return std::hypot(to.x - from.x, to.y - from.y); };
+  const auto [a, b, c] = corners(triangle);
+  return std::max({length(a, b), length(b, c), length(c, a)});
 }
 
 std::vector<int> Mesh::locate(std::span<const Point> points) const {
-  std::vector<int> result(points.size(), -1);
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    for (const int index : grid_->near(points[i])) {
-      const auto [a, b, c] = weights(triangles_[index], points[i]);
-      if (a >= -kOnEdge && b >= -kOnEdge && c >= -kOnEdge) result[i] = index;
-      if (a >= 0 && b >= 0 && c >= 0) break;
-    }
-  }
+  std::vector<int> result;
+  result.reserve(points.size());
+  for (const Point point : points) result.push_back(locator_->find(triangles_, point).triangle);
   return result;
 }
 
 SparseMatrix Mesh::design(std::span<const Point> points) const {
   constexpr double kNegligible = 1e-14;
-  const std::vector<int> holders = locate(points);
   std::vector<Triplet> triplets;
   triplets.reserve(3 * points.size());
   for (int row = 0; row < std::ssize(points); ++row) {
-    if (holders[row] < 0) {
+    const auto [holder, shares] = locator_->find(triangles_, points[row]);
+    if (holder < 0) {
       throw InputError(
           text("Point ", row, ", at (", points[row].x, ", ", points[row].y, "), is off the mesh."));
     }
-    const Triangle& triangle = triangles_[holders[row]];
-    const std::array<double, 3> shares = weights(triangle, points[row]);
+    const Triangle& triangle = triangles_[holder];
     for (int k = 0; k < 3; ++k) {
       if (std::abs(shares[k]) > kNegligible) triplets.push_back({row, triangle[k], shares[k]});
     }

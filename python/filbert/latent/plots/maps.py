@@ -11,7 +11,6 @@ from filbert._column import Floats
 from filbert._display import plot_text
 from filbert.latent.plots.panels import Panel, evenly_spaced
 from filbert.latent.plots.polygons import Outline
-from filbert.mesh import Mesh
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,18 +19,6 @@ if TYPE_CHECKING:
 Painter = Callable[["Axes", Floats], Any]
 
 _MOST_SHAPES_OUTLINED = 5000
-
-
-def field(mesh: Mesh, axes: "Axes", values: Floats) -> Any:
-    """Colour a mesh by values at its vertices."""
-    from matplotlib.tri import Triangulation
-
-    triangles = Triangulation(mesh.vertices[:, 0], mesh.vertices[:, 1], mesh.triangles)
-    colours = axes.tripcolor(triangles, values, shading="gouraud", rasterized=True)
-    if len(mesh.triangles) <= _MOST_SHAPES_OUTLINED:
-        axes.triplot(triangles, color="black", linewidth=0.2, alpha=0.2)
-    axes.margins(0)
-    return colours
 
 
 def choropleth(outlines: Sequence[Outline], axes: "Axes", values: Floats) -> Any:
@@ -45,6 +32,7 @@ def choropleth(outlines: Sequence[Outline], axes: "Axes", values: Floats) -> Any
     axes.add_collection(areas)
     axes.autoscale_view()
     axes.set_axis_off()
+    axes.set_aspect("equal")
     return areas
 
 
@@ -53,15 +41,22 @@ def _map(
 ) -> None:
     colours = painter(axes, np.asarray(values, np.float64))
     colours.set(**colour)
-    axes.set(title=plot_text(title), aspect="equal")
+    axes.set_title(plot_text(title))
     axes.figure.colorbar(colours, ax=axes, shrink=0.8)
 
 
 def map_panels(
-    painter: Painter, slices: Mapping[str, pd.DataFrame], name: str, most: int
+    painter: Painter,
+    slices: Mapping[str, pd.DataFrame],
+    name: str,
+    most: int,
+    seen: Any = slice(None),
 ) -> list[Panel]:
-    """Map the mean and the standard deviation, or else the means of some slices on one scale."""
-    reach = max(np.abs(table["mean"]).max() for table in slices.values()) or 1
+    """Map the mean and the standard deviation, or else the means of some slices on one scale.
+
+    `seen` picks the effects that show, which set that scale.
+    """
+    reach = max(np.abs(table["mean"].to_numpy()[seen]).max() for table in slices.values()) or 1
     panel = partial(_map, painter=painter)
     mean = partial(panel, cmap="RdBu_r", clim=(-reach, reach))
     if len(slices) == 1:

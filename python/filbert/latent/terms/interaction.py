@@ -1,15 +1,21 @@
 """The separable interaction of two terms."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from filbert import _core
 from filbert._run import flag
 from filbert._state import storable
 from filbert._table import Source
 from filbert.errors import InputError
+from filbert.latent.terms.base import TermSpec
+from filbert.latent.terms.field import Field
 from filbert.latent.terms.multiplier import product_name
 from filbert.latent.terms.sources import Reader
 from filbert.latent.terms.term import Built, NewRows, Structure, Term, label_pairs, make_term
+
+AnyTerm = TypeVar("AnyTerm", bound=TermSpec)
 
 
 @storable
@@ -48,6 +54,28 @@ class Interaction(Structure):
         by = product_name([*first.covariates, *second.covariates])
         built = Built(term, labels, new_rows, stored, first.mesh or second.mesh, time, by)
         return built, _core.row_kronecker(outer, inner)
+
+
+def fields_in(term: TermSpec) -> Iterator[tuple[Term, Field]]:
+    """Yield a term if it is a field, or else those among its factors, each with its structure."""
+    if isinstance(term, Term):
+        if isinstance(term.structure, Field):
+            yield term, term.structure
+        for factor in term.structure.factors():
+            yield from fields_in(factor)
+
+
+def with_fields(term: AnyTerm, change: Callable[[Field], Field]) -> AnyTerm:
+    """Return a term with each field in it changed."""
+    if not isinstance(term, Term):
+        return term
+    own = term.structure
+    if isinstance(own, Field):
+        own = change(own)
+    elif isinstance(own, Interaction):
+        first, second = (with_fields(factor, change) for factor in own.factors())
+        own = replace(own, first=first, second=second)
+    return replace(term, structure=own)
 
 
 def kron(
