@@ -1,7 +1,10 @@
 """Meshes, and the field on them."""
 
+import pickle
+
 import numpy as np
 import pytest
+import shapely
 from dense_terms import SIGMA, barycentric, dense_log_marginal, gaussian_model, matern_covariance
 from scipy.spatial import KDTree
 from scipy.special import k1
@@ -85,7 +88,13 @@ def test_interpolation_matches_a_search_of_every_triangle():
         (lambda: fb.Mesh.from_points([(1, 1), (1, 1)]), "two or more places"),
         (lambda: fb.Mesh.from_points([(1, 1), (np.nan, 1)]), "missing"),
         (lambda: fb.Mesh.from_points(SQUARE, max_edge=1e-6), "limit is 2,000,000"),
-        (lambda: fb.matern("x"), "2 columns"),
+        (lambda: fb.matern(["x", "y", "z"]), "2 columns"),
+        (lambda: fb.Mesh.from_points(SQUARE, boundary=shapely.box(0, 0, 1, 0.5)), "rows 2, 3"),
+        (lambda: fb.Mesh.from_points(SQUARE, boundary=SQUARE), "Shapely polygons"),
+        (lambda: fb.Mesh.from_points(SQUARE, barrier=shapely.LineString(SQUARE)), "buffer"),
+        (lambda: fb.Mesh.from_points([(0, 0), (10, 120)], sphere=True), "then latitude.*rows 1"),
+        (lambda: fb.Mesh.from_points([(0, 90), (50, 90)], sphere=True), "two or more places"),
+        (lambda: fb.Mesh.from_points([(0, 0), (170, 0)], 1, sphere=True), "limit.*in km"),
     ],
 )
 def test_a_wrong_mesh_is_refused(make, message):
@@ -156,3 +165,82 @@ def test_cutoff_alone_sets_the_spacing_of_the_vertices():
         vertices = fb.Mesh.from_points(points, cutoff=cutoff).vertices
         assert np.median(KDTree(vertices).query(vertices, 2)[0][:, 1]) > cutoff
         assert len(vertices) < 80 + 1.2 * (200 / cutoff) ** 2
+
+
+def triangles_of(mesh):
+    return shapely.polygons(mesh.vertices[mesh.triangles])
+
+
+def rough_island(corners):
+    turn = np.linspace(0, 2 * np.pi, corners, endpoint=False)
+    radius = 0.4 + 0.05 * np.sin(7 * turn) + 0.002 * np.sin(301 * turn)
+    return shapely.Polygon(0.5 + radius[:, None] * np.c_[np.cos(turn), np.sin(turn)])
+
+
+def test_a_mesh_fills_its_boundary_and_leaves_its_holes():
+    region = shapely.Polygon([(0, 0), (3, 0), (3, 1), (1, 1.2), (0.5, 3)]).difference(
+        shapely.box(1.5, 0.3, 2, 0.6)
+    )
+    region = region.union(shapely.box(2, 2, 3, 3))
+    mesh = fb.Mesh.from_points([(0, 0), (2.5, 2.5)], 0.2, boundary=region)
+    assert shapely.area(triangles_of(mesh)).sum() == pytest.approx(region.area)
+    assert shapely.union_all(triangles_of(mesh)).symmetric_difference(region).area < 1e-8
+    assert mesh._core.longest_edges().max() <= 0.2001
+    wider = fb.Mesh.from_points(None, 0.2, buffer=1, boundary=region)
+    assert wider.contains([(1.7, 0.4), (-0.9, 0)]).all()
+    shares = shapely.area(shapely.intersection(triangles_of(wider), region))
+    assert np.allclose(*(f(shares / shapely.area(triangles_of(wider))) for f in (np.round, abs)))
+    assert pickle.loads(pickle.dumps(wider))._boundary == wider._boundary
+
+
+def test_a_boundary_of_pixels_that_nearly_touch_is_covered():
+    corners = np.argwhere(np.random.default_rng(181).uniform(size=(12, 12)) < 0.6) / 12
+    pixels = shapely.box(*corners.T, *(corners + 1 / 12).T)
+    mesh = fb.Mesh.from_points(corners + 0.04, boundary=pixels)
+    assert mesh.contains(np.r_[corners, corners + 0.04]).all()
+
+
+def test_an_intricate_boundary_is_covered_by_few_triangles():
+    island = rough_island(5000)
+    mesh = fb.Mesh.from_points(None, 0.05, boundary=island)
+    assert len(mesh.vertices) < 1000
+    assert mesh.contains(shapely.get_coordinates(island)).all()
+    assert shapely.area(triangles_of(mesh)).sum() < 1.04 * island.area
+
+
+def test_a_mesh_around_a_barrier_does_not_depend_on_units():
+    island, points = rough_island(500), LAYOUTS["uniform"]
+    plain = fb.Mesh.from_points(points, barrier=island)
+    moved = fb.Mesh.from_points(
+        1000 * points + 4e5, barrier=shapely.transform(island, lambda xy: 1000 * xy + 4e5)
+    )
+    assert np.allclose(moved.vertices, 1000 * plain.vertices + 4e5, rtol=0, atol=1e-4)
+
+
+ON_THE_SPHERE = {
+    "the globe": (-180, -90, 180, 90),
+    "the Pacific": (110, -50, 290, 50),
+    "across the date line": (170, 40, 200, 60),
+    "around a pole": (0, 70, 360, 90),
+    "a field": (10, 50, 10.002, 50.001),
+}
+
+
+@pytest.mark.parametrize("bounded", [False, True])
+@pytest.mark.parametrize("area", ON_THE_SPHERE)
+def test_a_mesh_on_the_sphere_interpolates_position(area, bounded):
+    bounds = ON_THE_SPHERE[area]
+    points = np.random.default_rng(8).uniform(bounds[:2], bounds[2:], (300, 2))
+    points = np.r_[points, np.reshape(bounds, (2, 2))]
+    boundary = shapely.box(*bounds) if bounded else None
+    mesh = fb.Mesh.from_points(points, boundary=boundary, sphere=True)
+    assert len(mesh.vertices) < 3000
+
+    def in_space(degrees):
+        lon, lat = np.radians(degrees).T
+        return np.c_[np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
+
+    design = to_scipy(mesh._core.design(points - [360, 0] * (points[:, :1] > 0)))
+    met = design @ in_space(mesh.vertices)
+    assert design.data.min() > -1e-6
+    assert np.abs(met / np.linalg.norm(met, axis=1)[:, None] - in_space(points)).max() < 1e-12

@@ -47,8 +47,9 @@ class Crs:
         return bool(pyproj.CRS(self.wkt).equals(other.wkt, ignore_axis_order=True))
 
 
-def check_same_system(systems: Mapping[str, Crs | None]) -> Crs | None:
+def check_same_system(things: Mapping[str, "Crs | Region | None"]) -> Crs | None:
     """Return the system that the named things share, as far as they have one."""
+    systems = {what: one.crs if isinstance(one, Region) else one for what, one in things.items()}
     known = [(what, crs) for what, crs in systems.items() if crs is not None]
     for what, crs in known[1:]:
         if not crs.equals(known[0][1]):
@@ -84,7 +85,8 @@ def point_coordinates(values: Any, what: str) -> tuple[Floats, Crs | None] | Non
     objects = as_objects(values) if isinstance(values, list | tuple) else np.asarray(values)
     if objects.dtype != object or not (is_shape := shapely.is_geometry(objects)).any():
         return None
-    shapes = np.where(is_shape, objects, None)
+    shapes = objects.copy()
+    shapes[~is_shape] = None
     is_point = shapely.get_type_id(shapes) == shapely.GeometryType.POINT
     if (wrong := ~is_point & ~pd.isna(objects)).any():
         raise InputError(
@@ -103,6 +105,14 @@ def polygons_in(shapes: Any) -> Any:
 
     parts = shapely.get_parts(shapely.get_parts(shapes))
     return parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
+
+
+def mended(shapes: Any) -> Shape:
+    """Return the union of some polygons, whose rings may touch or cross themselves."""
+    import shapely
+
+    # One at a time, since Shapely would make holes where the parts of a multipolygon overlap.
+    return shapely.union_all(polygons_in(shapely.make_valid(polygons_in(shapes))))
 
 
 def diagonals(shapes: Any) -> Floats:
@@ -140,8 +150,7 @@ class Region:
                 )
         if not np.isfinite(shapely.get_coordinates(shapes)).all():
             raise InputError(f"{what} has corners that are not finite.")
-        # Files of coastlines often have rings that touch or cross themselves.
-        union = shapely.union_all(polygons_in(shapely.make_valid(shapely.force_2d(shapes))))
+        union = mended(shapely.force_2d(shapes))
         if not union.area > 0:
             raise InputError(f"{what} has no area.")
         return cls(shapely.to_wkb(union), Crs.of(given))

@@ -50,7 +50,7 @@ struct MaternOptions {
   // Empty, or for each triangle whether it is a barrier, where the range is only a fraction of that
   // elsewhere (Bakka and others 2019).
   std::vector<bool> barrier = {};  // NOLINT(readability-redundant-member-init): optional
-  double barrier_fraction = 0.1;
+  double barrier_fraction = 0.01;
   // A reason to distrust the coordinates, which every fit then reports.
   std::string doubt = {};  // NOLINT(readability-redundant-member-init): optional
 };

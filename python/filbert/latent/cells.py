@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 from filbert import _core
 from filbert._column import Floats
 from filbert._geometry import Shape
-from filbert._labels import listing
 from filbert.errors import InputError
 from filbert.mesh import Mesh
 from filbert.mesh.globe import KM_IN_DEGREE
 
 MOST_ROWS = 10_000_000
-# The midpoint rule errs by half the variance of the log intensity within a cell. At this many cells
-# to an edge, and three edges to the range, that is about 0.3% for a field whose sd is 1.
+# The midpoint rule errs by half the variance of the log intensity within a cell. With this many
+# cells to an edge, that is far below the posterior's own spread.
 CELLS_IN_EDGE = 3
 _FEWEST_CELLS_IN_EDGE = 2  # a cell on a smaller triangle is quartered
 _MOST_QUARTERINGS = 12
 _OFF_GRID = 0.05  # of a step: rounded coordinates are still on their grid
+_FARTHEST_PIXEL = 2  # steps: a masked raster lacks the pixels whose centres are just outside
 _LEAST_SHARE = 1e-9  # of a cell: less is rounding
 
 
@@ -103,7 +103,7 @@ def _areas(shapes: Any, sphere: bool) -> Floats:
 
     def equal_area(degrees: Floats) -> Floats:
         longitude, latitude = np.radians(degrees).T
-        return _core.EARTH_RADIUS * np.column_stack([longitude, np.sin(latitude)])
+        return np.asarray(_core.EARTH_RADIUS * np.column_stack([longitude, np.sin(latitude)]))
 
     return np.asarray(shapely.area(shapely.transform(shapes, equal_area) if sphere else shapes))
 
@@ -157,11 +157,10 @@ def nearest_rows(centres: Floats, grid: Grid, points: Floats) -> NDArray[np.intp
 
     places, counts = np.unique(grid.places(points), return_counts=True)
     if (counts > 1).any():
-        rows = np.flatnonzero(grid.places(points) == places[counts.argmax()])
-        raise InputError(f"covariates repeats a grid point, at positions {listing(rows)}.")
+        repeated = points[grid.places(points) == places[counts.argmax()]][0]
+        raise InputError(f"covariates repeats a grid point, at {tuple(repeated.tolist())}.")
     gaps, rows = KDTree(points / grid.steps).query(centres / grid.steps)
-    # A raster that was masked by the window lacks the pixels whose centres are just outside it.
-    if (is_far := gaps > 2).any():
+    if (is_far := np.asarray(gaps) > _FARTHEST_PIXEL).any():
         raise InputError(
             f"covariates does not cover the window: it has no point near "
             f"{tuple(centres[is_far][0].tolist())}. Extend the grid, or make the window smaller."

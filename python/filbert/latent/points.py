@@ -65,7 +65,7 @@ class _Pattern:
         points, crs = coordinates.of(table)
         if not len(points):
             raise InputError("points has no rows.")
-        self.crs = check_same_system({"points": crs, "window": region.crs})
+        self.crs = check_same_system({"points": crs, "window": region})
         spheres = {field.is_on_sphere(self.crs) for field in fields} or {on_sphere(None, self.crs)}
         if len(spheres) > 1:
             raise InputError("The fields of a point pattern must all be on the sphere, or none.")
@@ -83,6 +83,8 @@ class _Pattern:
             self.extent = extent_on_map(mapped_cover(points, self.shape)[1])
         self.edge = self.extent / edges_across(len(points))
         self._meshes: dict[Region | None, Mesh] = {}
+        # The cells suit a default mesh as they are, so all default models have the same rows.
+        self._given_meshes = [field.mesh for field in fields if field.mesh]
 
     def in_window(self, places: Floats) -> Floats:
         """Give longitudes in the turn that is centred on the window."""
@@ -110,13 +112,13 @@ class _Pattern:
         mesh = field.mesh or self._meshes[field.barrier]
         return replace(field, mesh=mesh, crs=self.crs, window=self.window, pattern=self.points)
 
-    def cells(self, grid: Grid | None, meshes: list[Mesh]) -> Cells:
+    def cells(self, grid: Grid | None) -> Cells:
         """Divide the window, along the lines of a grid if there is one."""
         low, high = np.reshape(self.shape.bounds, (2, 2))
         side = self.edge / CELLS_IN_EDGE / (KM_IN_DEGREE if self.sphere else 1)
         grid = (grid or Grid(low, high - low)).divided(np.full(2, side))
-        cells = Cells(self.shape, grid, meshes, self.sphere)
-        if not all(mesh.contains(cells.centres).all() for mesh in meshes):
+        cells = Cells(self.shape, grid, self._given_meshes, self.sphere)
+        if not all(mesh.contains(cells.centres).all() for mesh in self._given_meshes):
             raise InputError(
                 "The mesh does not cover the window. Make it with "
                 "fb.Mesh.from_points(None, max_edge, buffer=..., boundary=window)."
@@ -203,15 +205,18 @@ def point_model(
 
     pattern = _Pattern(table, place, window, [f for term in terms for _, f in fields_in(term)])
     terms = [with_fields(term, pattern.fitted) for term in terms]
-    meshes = [field.mesh for term in terms for _, field in fields_in(term) if field.mesh]
     if covariates is None:
-        cells, columns = pattern.cells(None, meshes), {}
+        cells, columns = pattern.cells(None), {}
     else:
         centres, crs = place.of(known)
         check_same_system({"points": pattern.crs, "covariates": crs})
         grid = Grid.through(centres := pattern.in_window(centres))
-        cells = pattern.cells(grid, meshes)
-        rows = nearest_rows(cells.centres, grid, centres)
+        cells = pattern.cells(grid)
+        # A raster is often masked outside the window.
+        is_masked = known.missing((name, "covariates") for name in used if name in known)
+        is_masked &= ~within(pattern.shape, centres, pattern.sphere)
+        kept = np.flatnonzero(~is_masked)
+        rows = kept[nearest_rows(cells.centres, grid, centres[kept])]
         columns = {n: _covariate(known.column(n, "covariates"), rows) for n in used if n in known}
     columns |= dict(zip(place.names, cells.centres.T, strict=True)) | {_AREA: cells.areas}
 

@@ -1,24 +1,25 @@
 """The lines that a mesh follows, and its constrained Delaunay triangulation."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from filbert._column import Floats, Mask
-from filbert._geometry import Shape, diagonals, polygons_in
+from filbert._geometry import Shape, diagonals, mended, polygons_in
 
 # These lengths are in finest spacings.
 _TOLERANCE_OF_BOUNDARY = 1 / 20
 _TOLERANCE_OF_BARRIER = 1 / 8
+_HAIRLINE = 1 / 200  # a part or a gap this thin would have triangles that spoil a factorisation
 _SMALLEST_ISLAND = 1 / 2
 _GAP_BETWEEN_BORDERS = 1 / 4  # nearer than this, a barrier leaves the line to the boundary
 _SHORTEST_IMPROVED_EDGE = 1 / 3
 _FINE_BEYOND = 2  # how far from the points the lines have the finest spacing
 
 _GROWTH = 0.5  # of the spacing with the distance beyond that
-_MOST_CORNERS_IN_SPACING = 4  # a border with more, on average, is simplified
+_MOST_CORNERS_IN_SPACING = 2  # a border with more, on average, is simplified
 _SMALLEST_ANGLE = np.radians(21)
 
 
@@ -29,12 +30,22 @@ def _is_intricate(shape: Shape, spacing: float) -> bool:
     return bool(corners > _MOST_CORNERS_IN_SPACING * shape.length / spacing)
 
 
+def _without_hairlines(shape: Shape, spacing: float) -> Shape:
+    """Return the shape or, if it has hairlines, a slightly wider one without them."""
+    import shapely
+
+    if not shapely.minimum_clearance(shape) < _HAIRLINE * spacing:
+        return shape
+    width = 4 * _HAIRLINE * spacing
+    return shape.buffer(2 * width).buffer(-width).simplify(width / 2)
+
+
 def _covering(region: Shape, spacing: float) -> Shape:
     """Return the region or, if it has more corners than a mesh can use, a simpler one around it."""
-    if not _is_intricate(region, spacing):
-        return region
-    tolerance = _TOLERANCE_OF_BOUNDARY * spacing
-    return region.buffer(1.5 * tolerance).simplify(tolerance)
+    if _is_intricate(region, spacing):
+        tolerance = _TOLERANCE_OF_BOUNDARY * spacing
+        region = region.buffer(1.5 * tolerance).simplify(tolerance)
+    return _without_hairlines(region, spacing)
 
 
 def without_islets(shape: Shape, spacing: float) -> Shape:
@@ -50,7 +61,7 @@ def _segments(lines: Any) -> Floats:
     import shapely
 
     corners, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
-    return np.stack([corners[:-1], corners[1:]], axis=1)[line[:-1] == line[1:]]
+    return np.asarray(np.stack([corners[:-1], corners[1:]], axis=1)[line[:-1] == line[1:]])
 
 
 def _holds(shape: Shape, points: Floats) -> Mask:
@@ -83,18 +94,22 @@ class Borders:
         def in_frame(shape: Shape) -> Shape:
             # Rounded, so that a change of units does not decide ties.
             moved = shapely.transform(shape, lambda xy: np.round((xy - frame[0]) / frame[1], 11))
-            return shapely.union_all(polygons_in(shapely.make_valid(moved)))
+            return mended(moved)
 
         (self._fine, self._coarse), self._from_points = spacings, distance
         regions = [] if rim is None else [shapely.Polygon(rim)]
         if boundary is not None:
-            regions.append(_covering(in_frame(boundary), self._fine))
+            region = in_frame(boundary)
+            if rim is not None:
+                region = region.simplify(_TOLERANCE_OF_BOUNDARY * self._fine)
+            regions.append(_covering(region, self._fine))
         self._domain, self._open = regions[0], regions[-1]
         lines = shapely.union_all(shapely.boundary(regions))
         if barrier is not None:
             nearby = in_frame(barrier).intersection(self._domain.buffer(self._coarse).envelope)
             land = without_islets(nearby, self._fine).simplify(_TOLERANCE_OF_BARRIER * self._fine)
             if not land.is_empty:
+                land = _without_hairlines(land, self._fine)
                 room = self._domain.difference(lines.buffer(_GAP_BETWEEN_BORDERS * self._fine))
                 lines = shapely.union(lines, land.boundary.intersection(room))
                 self._open = self._open.difference(land)
@@ -118,7 +133,7 @@ class Borders:
             lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
             spacings = self._spacing(segments.mean(axis=1), lengths / 2)
             if (lengths < 1.001 * spacings).all():
-                return segments[lengths > 0]
+                return np.asarray(segments[lengths > 0])
             # In stages, since only a part of a long segment may need the finest spacing.
             longest = np.where(lengths > 64 * spacings, 0.13 * lengths, spacings)
             segments = _segments(shapely.segmentize(shapely.linestrings(segments), longest))
@@ -152,8 +167,9 @@ class Borders:
             xy = np.column_stack([vertices["x"], vertices["y"]])
             return xy, mesh.triangles_array()["vertices"]
 
-        mesh.insert_vertices(np.concatenate([self._corners, points]))
-        mesh.insert_edges(self._edges)
+        # NumPy's arrays are typed as buffers only from Python 3.12 on.
+        mesh.insert_vertices(cast(Any, np.concatenate([self._corners, points])))
+        mesh.insert_edges(cast(Any, self._edges))
         vertices, triangles = arrays()
         is_outside = ~_holds(self._domain, vertices[triangles].mean(axis=1))
         outside = mesh.collect_outer_triangles() | set(np.flatnonzero(is_outside).tolist())

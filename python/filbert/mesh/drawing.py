@@ -70,8 +70,8 @@ def draw_points(axes: "Axes", points: Floats, colour: str = "black") -> None:
 def plot_mesh(mesh: "Mesh", points: Floats | None, barrier: Region | None) -> "Figure":
     """Do the work of `Mesh.plot`."""
     pyplot = require("matplotlib.pyplot", "plots", "plot()")
-    figure: Figure
-    figure, axes = pyplot.subplots(figsize=(6.5, 5), layout="constrained")
+    figure: Figure = pyplot.figure(figsize=(6.5, 5), layout="constrained")
+    axes = figure.add_subplot()
     view = View(mesh.sphere, mesh.vertices)
     vertices, triangles = view.points(mesh.vertices), mesh.triangles
     if mesh.sphere:  # without those across the seam

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from filbert import _core
 from filbert._column import Floats, Mask
-from filbert._geometry import Shape, diagonals, polygons_in
+from filbert._geometry import Shape, diagonals, mended, polygons_in
 from filbert._labels import listing
 from filbert.errors import InputError
 from filbert.mesh.borders import without_islets
@@ -28,7 +28,7 @@ _MOST_ROUNDS = 5
 
 def check_degrees(points: Floats, rows: pd.Index, what: str) -> None:
     """Refuse points that are not a longitude and a latitude."""
-    if (wrong := (np.abs(points) > [360, 90]).any(axis=1)).any():
+    if len(wrong := np.flatnonzero((np.abs(points) > [360, 90]).any(axis=1))):
         raise InputError(
             f"On the sphere, {what} must be longitude and then latitude, in degrees: see rows "
             f"{listing(rows[wrong])}, the first at {tuple(points[wrong][0].tolist())}."
@@ -47,13 +47,13 @@ def directions(degrees: Floats) -> Floats:
 def degrees_of(vectors: Floats) -> Floats:
     """Return the longitudes and latitudes of vectors of any length."""
     x, y, z = vectors.T
-    return np.degrees(np.column_stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]))
+    return np.asarray(np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]).T)
 
 
 def east_of(west: float, degrees: Floats) -> Floats:
     """Return the same places, with longitudes in the turn that starts at `west`."""
     turns = np.floor((degrees[:, 0] - west) / 360)
-    return degrees - np.outer(turns, [360, 0])
+    return np.asarray(degrees - np.outer(turns, [360, 0]))
 
 
 def clipped(shape: Shape, bounds: tuple[float, float, float, float]) -> Shape:
@@ -88,8 +88,7 @@ def _on_map(shape: Shape, chart: _core.AzimuthalMap, reach: float, margin: float
     south, north = max(latitude - reach, -90), min(latitude + reach, 90)
     nearby = clipped(shape, (longitude - half, south, longitude + half, north))
     mapped = shapely.transform(shapely.segmentize(nearby, reach / 50), chart.to_plane)
-    parts = polygons_in(shapely.make_valid(mapped))
-    return shapely.union_all(shapely.buffer(parts, margin, join_style="mitre"))
+    return mended(mapped).buffer(margin, join_style="mitre")
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -117,10 +117,9 @@ class Mesh:
                 lengths[name] = positive(length, name, or_zero=name != "max_edge")
         region, land = Region.read(boundary, "boundary"), Region.read(barrier, "barrier")
         points, crs = _read_points(np.empty((0, 2)) if xy is None else xy, "xy")
-        crs = check_same_system(
-            {"xy": crs, "boundary": region and region.crs, "barrier": land and land.crs}
-        )
-        if sphere := on_sphere(sphere, crs):
+        crs = check_same_system({"xy": crs, "boundary": region, "barrier": land})
+        sphere = on_sphere(sphere, crs)
+        if sphere:
             check_degrees(points, pd.RangeIndex(len(points)), "xy")
         shapes = [given and given.shape(sphere) for given in (region, land)]
         if shapes[0] is not None and (outside := ~within(shapes[0], points, sphere)).any():

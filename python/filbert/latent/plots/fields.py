@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _PIXELS = 600  # along the diagonal
 # In extents of the points:
-_WIDEST_GAP = 1 / 8  # half the widest gap between them that is filled
+_WIDEST_GAP = 1 / 4  # half the widest gap between them that is filled
 _MARGIN = 1 / 40
 _CELL = 1 / 60  # each counts once
 
@@ -29,7 +29,7 @@ def _around(points: Floats, extent: float) -> Shape:
     import shapely
 
     _, kept = np.unique(np.floor(points / (_CELL * extent)) @ [1, 1j], return_index=True)
-    discs = shapely.buffer(shapely.points(points[kept]), _WIDEST_GAP * extent, quad_segs=6)
+    discs = shapely.buffer(shapely.points(points[kept]), _WIDEST_GAP * extent, quad_segs=12)
     return shapely.union_all(discs).buffer((_MARGIN - _WIDEST_GAP) * extent)
 
 

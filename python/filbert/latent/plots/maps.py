@@ -42,7 +42,10 @@ def _map(
     colours = painter(axes, np.asarray(values, np.float64))
     colours.set(**colour)
     axes.set_title(plot_text(title))
-    axes.figure.colorbar(colours, ax=axes, shrink=0.8)
+    # The bar is about as tall as a wide map.
+    tallness = float(axes.get_aspect()) * axes.get_data_ratio()
+    shrink = float(np.clip(0.8 * tallness, 0.4, 0.8))
+    axes.figure.colorbar(colours, ax=axes, shrink=shrink, aspect=25 * shrink)
 
 
 def map_panels(

@@ -89,13 +89,12 @@ class Field(Structure):
 
     def system(self, reader: Reader) -> Crs | None:
         """Return the coordinate system, on which the rows that were read and the rest agree."""
-        boundary = self.mesh and self.mesh._boundary
         return check_same_system(
             {
                 f"the term {reader.name!r}": self.crs,
                 f"column {self.points!r}": reader.table.systems.get(self.points or ""),
-                "barrier": self.barrier and self.barrier.crs,
-                "the mesh's boundary": boundary and boundary.crs,
+                "barrier": self.barrier,
+                "the mesh's boundary": None if self.mesh is None else self.mesh._boundary,
             }
         )
 
@@ -140,7 +139,7 @@ def matern(
     mesh: Mesh | None = None,
     *,
     barrier: Any = None,
-    barrier_fraction: float = 0.1,
+    barrier_fraction: float = 0.01,
     anisotropic: bool = False,
     sphere: bool | None = None,
     name: str | None = None,
