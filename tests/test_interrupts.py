@@ -49,7 +49,7 @@ def test_the_core_leaves_a_large_design_unfinished(interrupt, monkeypatch):
     def watched(*parts):
         interrupt(0.05)
         # The interpreter, which would handle the signal too, has no turn between these two steps.
-        finished.extend(map(operator.call, [functools.partial(build, **parts)]))
+        finished.extend(map(operator.call, [functools.partial(build, *parts)]))
 
     monkeypatch.setattr(_core, "Design", watched)
     wide = np.random.default_rng(1).normal(size=(3000, 2000))  # seconds of work

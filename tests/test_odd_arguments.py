@@ -69,7 +69,11 @@ def calls():
             {"t": "t", "name": "a"},
             "cyclic knots",
         ),
-        "matern": (using(lambda xy, **rest: fb.matern(xy, **rest)), {"xy": ["x", "t"]}, "mesh"),
+        "matern": (
+            using(lambda xy, **rest: fb.matern(xy, **rest)),
+            {"xy": ["x", "t"]},
+            "mesh barrier barrier_fraction anisotropic sphere",
+        ),
         "kron": (using(lambda a: fb.kron(a, fb.ar1("t"))), {"a": fb.iid("arm")}, ""),
         "known": (
             using(lambda **rest: fb.known("t", **rest)),
@@ -92,7 +96,11 @@ def calls():
             "",
         ),
         "Mesh": (fb.Mesh, {"vertices": [[0, 0], [1, 0], [0, 1]], "triangles": [[0, 1, 2]]}, ""),
-        "from_points": (fb.Mesh.from_points, {"xy": DATA[["x", "t"]]}, "max_edge cutoff buffer"),
+        "from_points": (
+            fb.Mesh.from_points,
+            {"xy": DATA[["x", "t"]]},
+            "max_edge cutoff buffer boundary barrier sphere",
+        ),
     }
 
 

@@ -67,8 +67,7 @@ def test_each_term_is_drawn_in_its_own_way():
     curve = panel(fit.plot("day"), "day").lines[-1]
     np.testing.assert_array_equal(curve.get_ydata(), fit.effects("day")["mean"])
     np.testing.assert_array_equal(curve.get_xdata(), fit.effects("day").index)
-    colours = panel(fit.plot("field"), "field: mean").collections[0]
-    np.testing.assert_array_equal(colours.get_array(), fit.effects("field")["mean"])
+    assert panel(fit.plot("field"), "field: mean").images
     slopes = panel(fit.plot("group"), "group: x").lines[-1].get_xdata()
     np.testing.assert_array_equal(slopes, np.sort(fit.effects("group")["mean"].xs("x", level=1)))
     fit.plot().savefig(io.BytesIO(), dpi=30)

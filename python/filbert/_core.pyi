@@ -61,20 +61,38 @@ class Prior:
 
 # Latent Gaussian models
 
-class Design:
-    coefficient_names: list[str]
-    parameter_names: list[str]
+class Formula:
     def __init__(
         self,
-        family: Family,
+        parameter: str,
         fixed: SparseMatrix,
         coefficient_names: list[str],
         terms: list[tuple[str, Term, SparseMatrix, Sequence[str], Sequence[str] | None]],
         offset: ArrayLike,
+        /,
+    ) -> None: ...
+
+class ModelSpec:
+    def __init__(
+        self,
+        family: Family,
+        formulas: list[Formula],
         exposure: ArrayLike,
         weights: ArrayLike,
         priors: dict[str, Prior],
-        ordering: Callable[[SparseMatrix], NDArray[np.int32]] | None,
+        /,
+    ) -> None: ...
+    @staticmethod
+    def joint(
+        parts: list[tuple[str, ModelSpec]], share: dict[str, str], priors: dict[str, Prior], /
+    ) -> ModelSpec: ...
+
+class Design:
+    coefficient_names: list[str]
+    parameter_names: list[str]
+    term_names: list[str]
+    def __init__(
+        self, spec: ModelSpec, ordering: Callable[[SparseMatrix], NDArray[np.int32]] | None, /
     ) -> None: ...
 
 class Model:
@@ -94,6 +112,7 @@ class LaplaceMarginal:
 
 class Family:
     name: str
+    parameters: list[str]
     takes_trials: bool
     takes_exposure: bool
     concave: bool
@@ -106,7 +125,7 @@ class Family:
         self, eta: float, trials: float, parameters: ArrayLike, count: int, seed: int, /
     ) -> NDArray[np.float64]: ...
 
-def make_family(name: str, link: str = "") -> Family: ...
+def make_family(name: str, link: str = "", levels: list[str] = ...) -> Family: ...
 def round_counts(values: ArrayLike) -> NDArray[np.float64]: ...
 
 # Fits and batches. A record is made from a dict of its fields.
@@ -195,16 +214,20 @@ class PredictionKind(enum.Enum):
     mean = 1
     rate = 2
     response = 3
+    parameter = 4
+    probability = 5
 
 class PredictionRequest:
     def __init__(
         self,
-        fixed: SparseMatrix | None,
+        part: int,
+        predictors: list[tuple[SparseMatrix | None, NDArray[np.float64]]],
         terms: list[tuple[int, SparseMatrix | None, NewLevels | None]],
-        offset: ArrayLike,
         exposure: ArrayLike,
         trials: ArrayLike,
         kind: PredictionKind,
+        of: str,
+        scores: list[float],
         groups: ArrayLike,
         weights: ArrayLike,
         average: bool,
@@ -235,7 +258,7 @@ def predict(
 def predict_draws(
     design: Design, draws: Draws, request: PredictionRequest, /
 ) -> NDArray[np.float64]: ...
-def loo(model: Model, draws: Draws, run: RunOptions, /) -> Loo: ...
+def loo(model: Model, draws: Draws, run: RunOptions, part: int | None, /) -> Loo: ...
 def standard_error_of_sum(pointwise: ArrayLike, weights: ArrayLike, /) -> float: ...
 def log_likelihood_draws(model: Model, draws: Draws, run: RunOptions, /) -> NDArray[np.float64]: ...
 def quantile_residuals(model: Model, draws: Draws, run: RunOptions, /) -> NDArray[np.float64]: ...
@@ -243,9 +266,17 @@ def quantile_residuals(model: Model, draws: Draws, run: RunOptions, /) -> NDArra
 # Terms
 
 class Mesh:
-    def __init__(self, vertices: ArrayLike, triangles: ArrayLike, /) -> None: ...
+    def __init__(self, vertices: ArrayLike, triangles: ArrayLike, sphere: bool, /) -> None: ...
+    def longest_edges(self) -> NDArray[np.float64]: ...
     def locate(self, points: ArrayLike, /) -> NDArray[np.int32]: ...
     def design(self, points: ArrayLike, /) -> SparseMatrix: ...
+
+EARTH_RADIUS: float
+
+class AzimuthalMap:
+    def __init__(self, degrees: ArrayLike, /) -> None: ...
+    def to_plane(self, degrees: ArrayLike, /) -> NDArray[np.float64]: ...
+    def to_sphere(self, planar: ArrayLike, /) -> NDArray[np.float64]: ...
 
 def sampled_areas(points: ArrayLike, /) -> tuple[NDArray[np.int32], NDArray[np.float64]]: ...
 
@@ -269,7 +300,17 @@ def bym2(adjacency: SparseMatrix, ordering: _Ordering, run: RunOptions, /) -> Te
 def leroux(adjacency: SparseMatrix, ordering: _Ordering, /) -> Term: ...
 def random_walk(order: int, times: ArrayLike, period: float, /) -> Term: ...
 def ar1(times: ArrayLike, /) -> Term: ...
-def matern(mesh: Mesh, sites: ArrayLike, ordering: _Ordering, extent: float | None, /) -> Term: ...
+def matern(
+    mesh: Mesh,
+    sites: ArrayLike,
+    ordering: _Ordering,
+    extent: float | None,
+    anisotropic: bool,
+    barrier: ArrayLike,
+    barrier_fraction: float,
+    doubt: str,
+    /,
+) -> Term: ...
 def known_precision(precision: SparseMatrix, ordering: _Ordering, /) -> Term: ...
 def known_covariance(size: int, covariance: ArrayLike, run: RunOptions, /) -> Term: ...
 def kron(first: Term, second: Term, names: tuple[str, str], slopes: bool, /) -> Term: ...

@@ -153,7 +153,8 @@ class TermPrior(Prior):
 class DefaultCentred:
     """A correlated bar's default: `prior`, with the bar's covariates centred and made orthogonal.
 
-    Given as a prior, it asks for that default.
+    Also the joint default of an anisotropic field's ratio and angle, which is centred on no
+    direction. Given as a prior, it asks for that default.
     """
 
     prior: Prior

@@ -40,6 +40,10 @@ struct Parameter {
   // For a parameter without bounds: what one unit of its element of theta stands for.
   double stride = 1;
 
+  // For an angle: its period, which its bounds span. It follows a ratio with a log-normal prior
+  // about 1, whose reciprocal means the same as half a period. 0 for any other parameter.
+  double period = 0;
+
   // What closeness to a boundary is judged against.
   [[nodiscard]] double yardstick() const { return usual > 0 ? usual : initial; }
 };

@@ -99,6 +99,7 @@ void Job::note(std::string message, bool serious) {
 std::vector<double> Job::parameters_at(const Vector& theta) const {
   std::vector<double> values(problem.hyper.all().size());
   problem.hyper.constrain(as_span(theta), values);
+  problem.hyper.turn_towards(fit.approximation.parameters, values);
   return values;
 }
 

@@ -269,8 +269,8 @@ class Fit(Displayed):
 
         Args:
             what: "posterior" (each parameter against its prior), "trace", "check" (the response
-                against simulated ones), a term's name (its effect with a band, or its field on
-                its mesh), or "overview" (the posteriors and every term).
+                against simulated ones), a term's name (its effect with a band, or a map of its
+                field), or "overview" (the posteriors and every term).
             parameters: The ones to show in "posterior", "trace" and "overview".
             geometry: For a map of a term: a polygon by label, such as a GeoSeries or a dict.
         """

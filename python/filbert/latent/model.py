@@ -19,6 +19,7 @@ from filbert.latent.family import Family, as_family, read_response, response_lev
 from filbert.latent.fit import Fit
 from filbert.latent.fittable import Fittable, core_priors
 from filbert.latent.marginal import Marginals
+from filbert.latent.points import point_model
 from filbert.latent.predictors import Formulas, Predictor, read_predictors
 from filbert.latent.recipe import Recipe, naming_rows, read_latent, read_priors, read_sources
 from filbert.latent.regression import ArrayRegression, Regression
@@ -99,6 +100,8 @@ class Model(Fittable[Fit]):
         terms, known = read_latent(latent), read_priors(priors)
         return cls._from_recipe(Recipe(regression, table, as_family(family), terms, known, sources))
 
+    from_points = classmethod(point_model)
+
     @classmethod
     def _from_recipe(cls, recipe: Recipe) -> "Model":
         model = cls.__new__(cls)
@@ -140,10 +143,9 @@ class Model(Fittable[Fit]):
         if self.family.name == "categorical" and self._levels is not None:
             self._predictors = predictors[0].for_levels(list(map(str, self._levels[1:])))
         self._terms = dict(pair for own in self._predictors for pair in own.named_terms())
+        offset = self._numbers("offset")
         formulas = [
-            own.formula(
-                self._table, of_terms, np.empty(0) if own.parameter else self._numbers("offset")
-            )
+            own.formula(self._table, of_terms, np.empty(0) if own.parameter else offset)
             for own, of_terms in zip(predictors, designs, strict=True)
         ]
         exposure, weights = self._numbers("exposure"), self._numbers("weights")

@@ -128,7 +128,7 @@ class _Pattern:
 
 def _columns_used(formula: str, terms: list[TermSpec], names: list[Any]) -> list[str]:
     table = Table({name: [] for name in names})
-    regression = FormulaRegression(formula, table)
+    regression = FormulaRegression(formula, table.names)
     sources = regression.sources()
     for term in (*regression.terms, *terms):
         sources += term.sources(table)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "inference/ml/likelihood_model.h"
 #include "inference/ml/profile.h"
@@ -82,7 +83,7 @@ bool has_no_scale(const CovarianceBlock* block, int k, std::span<const Summary> 
 void record_hyperparameters(const LikelihoodChart& chart, const Maximum& peak, Job& job) {
   const Matrix covariance = peak.covariance();
   for (int k = 0; k < chart.size(); ++k) {
-    const Measure measure = chart.parameter(k);
+    const Measure measure = chart.parameter(k, peak.point);
     const double place = measure.of(peak.point);
     const double error = standard_error(chart, peak, covariance, measure);
     Summary& row = job.fit.summary.emplace_back();
@@ -118,7 +119,13 @@ Fit with_intervals(const Model& model, Fit fit, const FitOptions& options) {
   const LikelihoodChart& chart = profiler.chart;
   const auto rows = std::span(fit.summary).last(chart.size());
   for (int k = 0; k < chart.size(); ++k) {
-    const Measure measure = chart.parameter(k);
+    // Where the ratio may be 1, every angle fits.
+    if (problem.hyper.starts_polar(k - 1) && rows[k - 1].lower == 1) {
+      rows[k].lower = rows[k].mean - chart.value(k, std::numbers::pi);
+      rows[k].upper = rows[k].mean + chart.value(k, std::numbers::pi);
+      continue;
+    }
+    const Measure measure = chart.parameter(k, profiler.peak.point);
     const bool unbounded = has_no_scale(chart.block_of(k), k, rows);
     const auto limit = [&](int side) {
       const double place =

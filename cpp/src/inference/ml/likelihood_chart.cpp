@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "latent/priors/correlation.h"
+#include "latent/priors/polar.h"
 
 namespace filbert {
 namespace {
@@ -166,7 +167,16 @@ double LikelihoodChart::constrained(int k, const Vector& theta) const {
   return values[problem_->hyper.free()[k]];
 }
 
-Measure LikelihoodChart::parameter(int k) const {
+Measure LikelihoodChart::parameter(int k, const Vector& peak) const {
+  if (problem_->hyper.starts_polar(k)) {
+    return {Span::kHalfLine, [k](const Vector& t) { return std::hypot(t[k], t[k + 1]); }, k, 2};
+  }
+  if (problem_->hyper.starts_polar(k - 1)) {
+    const auto turn = [k, centre = std::atan2(peak[k], peak[k - 1])](const Vector& t) {
+      return angle_near(centre, std::atan2(t[k], t[k - 1]), 2 * std::numbers::pi);
+    };
+    return {Span::kLine, turn, k - 1, 2};
+  }
   const CovarianceBlock* block = block_of(k);
   if (block == nullptr && is_mixed_correlation(k)) {
     const auto angle = [this, k](const Vector& t) {
@@ -190,6 +200,10 @@ Measure LikelihoodChart::parameter(int k) const {
 }
 
 double LikelihoodChart::value(int k, double measured) const {
+  const Hyperparameters& hyper = problem_->hyper;
+  if (hyper.starts_polar(k)) return std::exp(measured);
+  if (hyper.starts_polar(k - 1))
+    return hyper.all()[hyper.free()[k]].period * measured / (2 * std::numbers::pi);
   const CovarianceBlock* block = block_of(k);
   if (block != nullptr && k < block->first() + block->size())
     return block->reported_unit(k - block->first()) * std::sinh(measured);

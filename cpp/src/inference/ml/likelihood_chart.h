@@ -55,8 +55,8 @@ class LikelihoodChart {
 
   [[nodiscard]] Measure coordinate(int k) const;
   // For the free hyperparameter k as it is reported: its measure, and its value at one of those.
-  // The measure refers to this chart.
-  [[nodiscard]] Measure parameter(int k) const;
+  // The measure refers to this chart. That of an angle is continuous around the point `peak`.
+  [[nodiscard]] Measure parameter(int k, const Vector& peak) const;
   [[nodiscard]] double value(int k, double measured) const;
 
  private:

@@ -54,7 +54,7 @@ void record_hyperparameters(Job& job, const Cloud& cloud) {
   const Hyperparameters& hyper = job.problem.hyper;
   Matrix values(hyper.all().size(), cloud.points.cols());
   for (Eigen::Index k = 0; k < values.cols(); ++k)
-    hyper.constrain(as_span(cloud.points.col(k)), as_span(values.col(k)));
+    values.col(k) = as_const_vector(job.parameters_at(cloud.points.col(k)));
   for (const int parameter : hyper.free())
     job.fit.summary.push_back(summarise_weighted(values.row(parameter), cloud.weights));
   job.fit.approximation.samples = to_std(cloud.resample(kThetaSamples));

@@ -159,6 +159,7 @@ Draws draw_by_plan(const Problem& problem, const Fit& fit, const DrawPlan& plan,
       for (Eigen::Index k = 0; k < drawn.cols(); ++k) {
         x = mean + drawn.col(k);
         problem.hyper.constrain(as_span(plan.thetas.col(rest[k])), parameters);
+        problem.hyper.turn_towards(fit.approximation.parameters, parameters);
         store_draw(structure, 0, rest[k], parameters, x, draws);
         if (rest[k] % draws.thinning == 0) ++kept[point];
       }

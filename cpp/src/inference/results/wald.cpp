@@ -37,6 +37,12 @@ void record_wald_hyperparameters(Job& job, const Maximum& maximum) {
     row.lower = std::min({down, up, row.mean});
     row.upper = std::max({down, up, row.mean});
     row.sd = std::abs(value_after(kStep * one_sd) - value_after(-kStep * one_sd)) / (2 * kStep);
+    // An interval that passes a Polar point's origin holds a ratio of 1, and so every angle.
+    if (hyper.starts_polar(k) && kNormal975 * row.sd / row.mean > std::log(row.mean)) row.lower = 1;
+    if (hyper.starts_polar(k - 1) && job.fit.summary.back().lower == 1) {
+      row.lower = row.mean - hyper.all()[index].period / 2;
+      row.upper = row.mean + hyper.all()[index].period / 2;
+    }
     job.fit.summary.push_back(row);
   }
 }

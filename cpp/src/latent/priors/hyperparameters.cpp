@@ -8,6 +8,7 @@
 #include "filbert/errors.h"
 #include "latent/priors/axis.h"
 #include "latent/priors/correlation.h"
+#include "latent/priors/polar.h"
 #include "support/text.h"
 
 namespace filbert {
@@ -22,6 +23,8 @@ struct ValueSource {
   int axis = -1;  // its element of theta, or the first of its correlation matrix; -1 if fixed
   std::optional<CorrelationEntry> entry;
   double fixed = 0;
+  int polar_value = -1;  // which of the values of the Polar point at `axis` it is, if any
+  double period = 0;     // of that point's angle, or of an angle whose bounds meet
 };
 
 std::string prior_key(const Parameter& parameter) {
@@ -95,6 +98,17 @@ Parameter as_partial_correlation(Parameter parameter, const CorrelationEntry& en
   return parameter;
 }
 
+// The user's prior may put an angle anywhere. Beside a free angle, a ratio below 1 is redundant.
+void adapt_bounds(Parameter& parameter, bool has_free_angle) {
+  const Prior::Kind kind = parameter.prior.kind;
+  if (parameter.period > 0 && kind != Prior::Kind::kBeta) {
+    parameter.lower = -HUGE_VAL;
+    parameter.upper = HUGE_VAL;
+  }
+  if (has_free_angle && kind != Prior::Kind::kFixed && kind != Prior::Kind::kTied)
+    parameter.lower = 1;
+}
+
 }  // namespace
 
 struct Hyperparameters::Plan {
@@ -109,6 +123,7 @@ struct Hyperparameters::Plan {
     ValueSource& source = sources[index];
     source.axis = static_cast<int>(axes.size());
     free.push_back(index);
+    if (std::isfinite(parameter.upper)) source.period = parameter.period;
     if (parameter.correlation_size == 0) {
       axes.emplace_back(parameter);
       parameter.lower = axes.back().lower();
@@ -121,6 +136,18 @@ struct Hyperparameters::Plan {
     }
     axes.emplace_back(as_partial_correlation(parameter, source.entry.value_or(CorrelationEntry{})));
   }
+
+  // A ratio and the angle after it. The point's prior is the same in every direction.
+  void set_polar(int ratio) {
+    const int first = static_cast<int>(axes.size());
+    for (const int value : {0, 1}) {
+      sources[ratio + value] = {first, {}, 0, value, all[ratio + 1].period};
+      free.push_back(ratio + value);
+      axes.emplace_back(Parameter{
+          .name = {}, .lower = -HUGE_VAL, .prior = Prior::normal(0, all[ratio].prior.second)});
+    }
+    all[ratio].lower = 1;
+  }
 };
 
 Hyperparameters::Hyperparameters(std::vector<Parameter> declared,
@@ -132,8 +159,14 @@ Hyperparameters::Hyperparameters(std::vector<Parameter> declared,
   const int count = static_cast<int>(plan->all.size());
   for (int i = 0; i < count; ++i) {
     Parameter& parameter = plan->all[i];
+    const bool has_free_angle =
+        i + 1 < count && plan->all[i + 1].period > 0 && !overrides.contains(plan->all[i + 1].name);
     if (const auto given = overrides.find(prior_key(parameter)); given != overrides.end()) {
       parameter.prior = given->second;
+      adapt_bounds(parameter, has_free_angle);
+    } else if (has_free_angle) {
+      plan->set_polar(i++);
+      continue;
     }
     if (parameter.prior.kind == Prior::Kind::kFixed) {
       plan->sources[i].fixed = fixed_value(parameter);
@@ -159,6 +192,7 @@ const std::vector<Parameter>& Hyperparameters::all() const { return plan_->all; 
 const std::vector<int>& Hyperparameters::free() const { return plan_->free; }
 
 double Hyperparameters::unconstrained(int k, double value) const {
+  if (plan_->sources[free()[k]].polar_value >= 0) return 0;
   return plan_->axes[k].holds(value) ? plan_->axes[k].unconstrain(value) : 0;
 }
 
@@ -170,7 +204,22 @@ std::vector<double> Hyperparameters::initial() const {
 
 const Rebasing& Hyperparameters::rebasing() const { return plan_->rebasing; }
 
+bool Hyperparameters::starts_polar(int k) const {
+  return k >= 0 && plan_->sources[free()[k]].polar_value == 0;
+}
+
+void Hyperparameters::turn_towards(std::span<const double> reference,
+                                   std::span<double> values) const {
+  for (std::size_t i = 0; i < reference.size(); ++i) {
+    const ValueSource& source = plan_->sources[i];
+    if (source.period > 0 && source.polar_value != 0)
+      values[i] = angle_near(reference[i], values[i], source.period);
+  }
+}
+
 bool Hyperparameters::rebased(int parameter) const {
+  if (plan_->sources[parameter].polar_value >= 0)
+    return all()[parameter].prior.kind != Prior::Kind::kTied;
   return std::ranges::any_of(plan_->rebasing.to_user, [&](const CovarianceMap& map) {
     const Eigen::Index size = map.transform.rows();
     return parameter >= map.first && parameter < map.first + size * (size + 1) / 2;
@@ -194,13 +243,17 @@ bool Hyperparameters::constrain_in_basis(std::span<const double> theta,
                                          std::span<double> values) const {
   bool inside = true;
   for (std::size_t i = 0; i < all().size(); ++i) {
-    const auto& [axis, entry, fixed] = plan_->sources[i];
+    const auto& [axis, entry, fixed, polar_value, period] = plan_->sources[i];
     if (axis < 0) {
       values[i] = fixed;
       continue;
     }
-    values[i] =
-        entry ? entry->value(theta.subspan(axis)) : plan_->axes[axis].constrain(theta[axis]).value;
+    if (polar_value >= 0) {
+      values[i] = Polar{period}.values(theta.subspan(axis))[polar_value];
+    } else {
+      values[i] = entry ? entry->value(theta.subspan(axis))
+                        : plan_->axes[axis].constrain(theta[axis]).value;
+    }
     inside = inside && plan_->axes[axis].holds(values[i]);
   }
   return inside;
@@ -214,10 +267,14 @@ std::vector<double> Hyperparameters::unconstrain(std::span<const double> free_va
   std::vector<double> values(all().size());
   for (int k = 0; k < size(); ++k) {
     const Axis& axis = plan_->axes[k];
-    values[free()[k]] = free_values[k];
-    if (!axis.holds(free_values[k])) {
-      throw InputError(text("'", all()[free()[k]].name, "' must lie strictly between ",
-                            axis.lower(), " and ", axis.upper(), ", but is ", free_values[k], "."));
+    const ValueSource& source = plan_->sources[free()[k]];
+    const bool is_angle = source.period > 0 && source.polar_value != 0;
+    const double value = is_angle ? angle_near(0, free_values[k], source.period) : free_values[k];
+    const double lower = starts_polar(k) ? 0 : axis.lower();
+    values[free()[k]] = value;
+    if (!(axis.holds(value) && value > lower)) {
+      throw InputError(text("'", all()[free()[k]].name, "' must lie strictly between ", lower,
+                            " and ", axis.upper(), ", but is ", free_values[k], "."));
     }
   }
   for (const CovarianceMap& map : plan_->rebasing.to_user) map.inverse().apply(values);
@@ -227,6 +284,10 @@ std::vector<double> Hyperparameters::unconstrain(std::span<const double> free_va
     const ValueSource& source = plan_->sources[free()[k]];
     const Axis& axis = plan_->axes[k];
     double value = values[free()[k]];
+    if (source.polar_value >= 0) {
+      const int ratio = free()[source.axis];
+      value = Polar{source.period}.point(values[ratio], values[ratio + 1])[source.polar_value];
+    }
     if (source.entry) value = source.entry->partial(std::span(theta).subspan(source.axis), value);
     if (!axis.holds(value)) {
       throw InputError(text("The correlations of '", prior_key(parameter),
@@ -249,8 +310,11 @@ void Hyperparameters::pullback(std::span<const double> theta,
     values_gradient = in_basis;
   }
   for (std::size_t i = 0; i < all().size(); ++i) {
-    const auto& [axis, entry, fixed] = plan_->sources[i];
-    if (entry) {
+    const auto& [axis, entry, fixed, polar_value, period] = plan_->sources[i];
+    if (polar_value >= 0) {
+      Polar{period}.pullback(theta.subspan(axis), polar_value, values_gradient[i],
+                             gradient.subspan(axis));
+    } else if (entry) {
       entry->pullback(theta.subspan(axis), values_gradient[i], gradient.subspan(axis));
     } else if (axis >= 0) {
       gradient[axis] += values_gradient[i] * plan_->axes[axis].constrain(theta[axis]).slope;

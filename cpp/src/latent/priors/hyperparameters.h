@@ -44,6 +44,11 @@ class Hyperparameters {
   // Whether theta and the prior of this one of all() are in another basis than the user's.
   [[nodiscard]] bool rebased(int parameter) const;
   [[nodiscard]] const Rebasing& rebasing() const;
+  // Whether elements k and k + 1 of theta are the Polar point of a ratio and an angle.
+  [[nodiscard]] bool starts_polar(int k) const;
+  // Moves each angle among the values of all() to within half a period of its `reference`, so that
+  // they can be averaged. An empty reference changes nothing.
+  void turn_towards(std::span<const double> reference, std::span<double> values) const;
 
   // Writes the values of all(), as they are reported or as the terms and the family take them.
   // False if one has rounded to its bound or is not finite.

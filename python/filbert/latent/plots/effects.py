@@ -8,7 +8,8 @@ import pandas as pd
 
 from filbert._display import as_text, plot_text
 from filbert._extras import require
-from filbert.latent.plots.maps import Painter, choropleth, field, map_panels
+from filbert.latent.plots.fields import FieldPainter
+from filbert.latent.plots.maps import Painter, choropleth, map_panels
 from filbert.latent.plots.panels import BAND, INK, MUTED, Panel, evenly_spaced
 from filbert.latent.plots.polygons import read_outlines
 
@@ -107,7 +108,8 @@ def effect_panels(fit: "Fit", name: str, geometry: Any, most: int) -> list[Panel
         return map_panels(painter, slices, name, most)
     if term.mesh is not None:
         slices = _slices(effects, effects.index.names.index("vertex"))
-        return map_panels(partial(field, term.mesh), slices, name, most)
+        field = FieldPainter(fit.model, name)
+        return map_panels(field, slices, name, most, field.vertices)
     # The elements of a user's block, if they are numbered or dated, are taken to be in sequence.
     in_sequence = term.kind == "gmrf" and effects.index.get_level_values(0).dtype.kind in "iufM"
     if term.time_level is not None or in_sequence:
