@@ -4,6 +4,8 @@ from filbert.batch.mixed import fit_many
 from filbert.batch.result import Batch
 from filbert.errors import FitError, FitWarning, InputError
 from filbert.graph import Graph
+from filbert.joint.fit import JointFit
+from filbert.joint.model import Joint
 from filbert.latent.compare import compare
 from filbert.latent.family import Family
 from filbert.latent.fit import Fit
@@ -55,6 +57,8 @@ __all__ = [
     "HalfNormal",
     "HalfStudentT",
     "InputError",
+    "Joint",
+    "JointFit",
     "JointNormal",
     "LogNormal",
     "Mesh",

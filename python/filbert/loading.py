@@ -5,11 +5,13 @@ from typing import Any
 
 from filbert._archive import FilePath, State, as_path, read_archive
 from filbert.batch.result import Batch
+from filbert.joint.fit import JointFit
 from filbert.latent.fit import Fit
 from filbert.tree.fit import TreeFit
 
 _RESTORERS: dict[str, Callable[[State], Any]] = {
     "latent fit": Fit._restore,
+    "joint fit": JointFit._restore,
     "tree fit": TreeFit._restore,
     "batch": Batch._restore,
 }

@@ -14,6 +14,8 @@ namespace filbert {
 namespace {
 
 constexpr double kUsualWidth = 5;
+// For the log or logit of a shape or a share: as wide as its default prior without a predictor.
+constexpr double kParameterWidth = 2.5;
 constexpr double kAliased = 1e-11;
 // How much the log prior may change over the likelihood's reach: it shifts an estimate by half as
 // many sds.
@@ -125,8 +127,11 @@ CoefficientPrior::CoefficientPrior(const Problem& problem)
     mean[j] = mean[j] * (observed.levels[segment] / total) + departures[j] / total;
     const double scale = observed.scales[segment];
     const Prior* given = structure.joint_prior(problem.layout.factors[factor].part);
-    const double width =
-        given != nullptr ? given->first : default_width(problem.plain.extents[factor], scale);
+    const Parameter* parameter = problem.layout.parameter_of(segment);
+    double width = default_width(problem.plain.extents[factor], scale);
+    if (parameter != nullptr)
+      width = parameter->unit == Parameter::Unit::kAbsolute ? kParameterWidth : kUsualWidth;
+    if (given != nullptr) width = given->first;
     variances[j] = width * width * scale * scale;
   }
   // A column that vanishes on the observed rows may hold rounding error there.

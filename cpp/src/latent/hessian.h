@@ -23,6 +23,9 @@ class Hessian {
 
   [[nodiscard]] ConditionalGaussian& gaussian() { return gaussian_; }
 
+  // Of the H that was last factorised.
+  [[nodiscard]] const Matrix& coefficient_block() const { return blocks_.corner; }
+
   // Takes the selected inverse S, which the rest read.
   void invert(Border border);
   [[nodiscard]] std::span<const double> covariance() const {

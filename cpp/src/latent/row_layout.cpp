@@ -60,6 +60,13 @@ std::vector<int> RowLayout::factors_of_part(int part) const {
   return result;
 }
 
+const Parameter* RowLayout::parameter_of(int segment) const {
+  const FactorRows& factor = factors[segments[segment].factor];
+  const int predictor = segment - factor.first_segment;
+  if (predictor < std::max(1, factor.traits().separable)) return nullptr;
+  return &factor.traits().modelled[predictor - 1];
+}
+
 std::vector<int> RowLayout::boundaries() const {
   std::vector<int> result(segments.size() + 1, rows);
   std::ranges::transform(segments, result.begin(), &Segment::first);

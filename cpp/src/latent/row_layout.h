@@ -74,6 +74,8 @@ struct RowLayout {
   [[nodiscard]] bool coupled() const { return !couplings.empty(); }
   [[nodiscard]] int segment_of(int row) const;
   [[nodiscard]] std::vector<int> factors_of_part(int part) const;
+  // The parameter of a family that a predictor gives; null for eta, and for cuts and levels.
+  [[nodiscard]] const Parameter* parameter_of(int segment) const;
   // The first row of each segment, and then the number of rows.
   [[nodiscard]] std::vector<int> boundaries() const;
 

@@ -53,8 +53,11 @@ class Columns:
         names: Their names, if they have any.
     """
 
-    def __init__(self, values: Any, table: Table, what: str) -> None:
-        self._what, self._table = what, table
+    def __init__(
+        self, values: Any, table: Table, what: str, code: Callable[[Column], Floats] | None = None
+    ) -> None:
+        """`code` turns a column into numbers, where it does not hold them as they are wanted."""
+        self._what, self._table, self._code = what, table, code
         self._matrix: Any = None
         self._column: Callable[[int], Any]
         self.names: list[Any] | None = None
@@ -88,21 +91,28 @@ class Columns:
             self.names, self._column = values.column_names, values.column
         elif values.dtype.kind in _NUMERIC:
             self._matrix = sp.csc_array(cast(Any, values)) if sp.issparse(values) else values
-        elif values.dtype == object:
+        elif values.dtype == object or self._code is not None:
             self._column = lambda k: values[:, k]
         else:
             raise InputError(f"{self._what} must hold real numbers, not {values.dtype}.")
         return values.shape
 
+    def _one(self, position: int) -> Any:
+        if self._matrix is None:
+            return self._column(position)
+        column = self._matrix[:, [position]]
+        dense = column.toarray() if isinstance(column, sp.csc_array) else np.ma.asanyarray(column)
+        return dense[:, 0]
+
     def read(self, positions: Positions) -> tuple[Floats, dict[int, str]]:
         """Return some columns as rows, and the fault of each that does not hold numbers."""
         faults: dict[int, str] = {}
-        if self._matrix is None:
+        if self._matrix is None or self._code is not None:
             block = np.full((len(positions), self._table.given_rows), np.nan)
             for row, position in enumerate(positions.tolist()):
                 try:
-                    column = Column.read(self._column(position), f"This column of {self._what}")
-                    block[row] = column.numbers(missing=True)
+                    column = Column.read(self._one(position), f"This column of {self._what}")
+                    block[row] = self._code(column) if self._code else column.numbers(missing=True)
                 except InputError as error:
                     faults[row] = str(error)
         else:

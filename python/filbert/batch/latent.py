@@ -1,7 +1,7 @@
 """Fitting a latent Gaussian model's design to a block of responses."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +22,7 @@ from filbert.latent.terms.term import Term
 from filbert.latent.terms.user import UserBlock
 
 if TYPE_CHECKING:
-    from filbert.latent.model import Model
+    from filbert.latent.fittable import Fittable
 
 
 def term_names(effects: str | Iterable[str] | None) -> list[str]:
@@ -33,9 +33,10 @@ def term_names(effects: str | Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def model_digest(model: "Model") -> str:
+def model_digest(model: "Fittable[Any]") -> str:
     """Return a hash of a model and its data. A user's functions count by their values."""
-    structures = [term.structure for term in model._recipe.latent if isinstance(term, Term)]
+    given = [term for part in model._parts.values() for term in part._recipe.latent]
+    structures = [term.structure for term in given if isinstance(term, Term)]
     probes = [block.probe() for block in structures if isinstance(block, UserBlock)]
     return digest([model._state(), *probes])
 
@@ -48,6 +49,19 @@ class Block:
     trials: Floats
     faults: dict[int, str] = field(default_factory=dict)  # of the rows that could not be read
 
+    @staticmethod
+    def side_by_side(blocks: Sequence["Block"], count: int) -> "Block":
+        """Join those of a model's parts, for `count` responses. A single row serves them all."""
+        if len(blocks) == 1:
+            return blocks[0]
+
+        def joined(arrays: Iterable[Floats]) -> Floats:
+            return np.hstack([np.broadcast_to(own, (count, own.shape[1])) for own in arrays])
+
+        trials = joined(b.trials if b.trials.size else np.ones_like(b.values[:1]) for b in blocks)
+        faults = {row: fault for block in blocks for row, fault in block.faults.items()}
+        return Block(joined(block.values for block in blocks), trials, faults)
+
 
 def one_row(values: Floats) -> Floats:
     """Return a vector as a matrix of one row, or of none if it is empty."""
@@ -59,7 +73,7 @@ class LatentJob(Job):
 
     def __init__(
         self,
-        model: "Model",
+        model: "Fittable[Any]",
         settings: Mapping[str, Any],
         seed: int,
         contrasts: Contrasts | None,

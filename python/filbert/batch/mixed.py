@@ -24,13 +24,13 @@ from filbert.batch.rows import Outcome, Positions, texts
 from filbert.batch.store import Description
 from filbert.batch.tally import Tally, tallying
 from filbert.errors import InputError
-from filbert.latent.model import Model
+from filbert.latent.fittable import Fittable
 from filbert.latent.options import Method, check_options
 from filbert.latent.summaries import ALL_COLUMNS, Contrasts, check_contrasts
 from filbert.tree.fit import TreeFit
 from filbert.tree.model import TreeModel
 
-AnyModel = Model | TreeModel
+AnyModel = Fittable[Any] | TreeModel
 Task = tuple[Positions, AnyModel]
 
 _TREE_OPTIONS = inspect.signature(TreeModel.fit).parameters.keys() - {"self", "init", "draws"}
@@ -72,7 +72,9 @@ class _SeparateJob(Job):
             run = _core.RunOptions(self.seed, threads, report)
             return _tree_outcome(model._fit(run, **self.tree_options))
         job = LatentJob(model, self.settings, self.seed, self.contrasts, self.effects)
-        return job.run(Block(one_row(model._response), one_row(model._trials)), threads, report)[0]
+        return job.run(
+            Block(one_row(model._core_model.response), one_row(model._trials)), threads, report
+        )[0]
 
 
 class _Ledger:
@@ -91,7 +93,7 @@ class _Ledger:
     def remaining(self, tasks: Iterable[Task]) -> Iterator[Task]:
         for positions, model in tasks:
             position = int(positions[0])
-            found = model_digest(model) if isinstance(model, Model) else digest([model._state()])
+            found = model_digest(model) if isinstance(model, Fittable) else digest([model._state()])
             if position not in self._unchecked:
                 self._digests[position] = found
                 yield positions, model
@@ -146,7 +148,7 @@ def fit_many(
     progress: ShowProgress = "auto",
     **options: Any,
 ) -> Batch:
-    """Fit any mix of Model and TreeModel, each on one thread. A failure is one row of `status`.
+    """Fit any mix of Model, Joint and TreeModel, each on one thread. A failure is one row of `status`.
 
     `models` is a dict by name, a sequence, or an iterator, which is drawn from only as threads
     become free. The other arguments are those of `Model.fit_many`. Options that only

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,39 +26,51 @@ from filbert.latent.options import Method, check_options
 from filbert.latent.summaries import Contrasts
 
 if TYPE_CHECKING:
+    from filbert.latent.fittable import Fittable
     from filbert.latent.model import Model
 
 # The most values that are dense at once, for each thread. Dask objects to tasks above 10 MB.
 _VALUES_PER_THREAD = 2**19
 
 
-class _Responses:
-    """The user's responses and trials, as blocks."""
+def _check_pairing(responses: Columns, other: Columns, what: str) -> None:
+    if other.count != responses.count:
+        raise InputError(
+            f"{what} has {other.count:,} columns, but responses has {responses.count:,}."
+        )
+    if other.names and responses.names and other.names != responses.names:
+        raise InputError(
+            f"The columns of {what} ({listing(other.names)}) are not those of responses "
+            f"({listing(responses.names)}). Match them, or give {what} as an array."
+        )
 
-    def __init__(self, model: "Model", responses: Any, trials: Any) -> None:
+
+def _by_part(model: "Fittable[Any]", given: Any, what: str) -> Mapping[str, Any]:
+    if "" in model._parts:
+        return {"": given}
+    if not isinstance(given, Mapping) or not given or not given.keys() <= model._parts.keys():
+        raise InputError(
+            f"For a joint model, {what} must be a dict by part: {listing(model._parts)}."
+        )
+    return given
+
+
+class _PartResponses:
+    """The user's responses and trials for one model, or one part of a joint one."""
+
+    def __init__(self, model: "Model", responses: Any, trials: Any, what: str) -> None:
         table = model._table
-        self.values = Columns(responses, table, "responses")
-        self.per_thread = max(1, _VALUES_PER_THREAD // table.given_rows)
+        code = None if model._levels is None else partial(model._response_values, has_trials=False)
+        self.values = Columns(responses, table, what, code)
         self._shared_trials = one_row(model._trials)
         self._own_trials = None
         if trials is not None and not model._core_family.takes_trials:
             raise InputError(f"The family {model.family.name!r} takes no trials.")
         if isinstance(trials, Mapping) or len(getattr(trials, "shape", ())) == 2:
             self._own_trials = Columns(trials, table, "trials")
-            self._check_pairing(self._own_trials)
+            _check_pairing(self.values, self._own_trials, "trials")
         elif trials is not None:
             self._shared_trials = one_row(table.numbers(trials, "trials"))
-
-    def _check_pairing(self, trials: Columns) -> None:
-        if trials.count != self.values.count:
-            raise InputError(
-                f"trials has {trials.count:,} columns, but responses has {self.values.count:,}."
-            )
-        if trials.names and self.values.names and trials.names != self.values.names:
-            raise InputError(
-                f"The columns of trials ({listing(trials.names)}) are not those of responses "
-                f"({listing(self.values.names)}). Match them, or give trials as an array."
-            )
 
     def block(self, positions: Positions) -> Block:
         values, faults = self.values.read(positions)
@@ -65,6 +78,36 @@ class _Responses:
             return Block(values, self._shared_trials, faults)
         trials, trial_faults = self._own_trials.read(positions)
         return Block(values, trials, trial_faults | faults)
+
+
+class _Responses:
+    """Those of all parts, as blocks. A part that is not given keeps its own response."""
+
+    def __init__(self, model: "Fittable[Any]", responses: Any, trials: Any) -> None:
+        self._parts = model._parts
+        given = _by_part(model, responses, "responses")
+        totals = {} if trials is None else _by_part(model, trials, "trials")
+        if unpaired := [name for name in totals if name not in given]:
+            raise InputError(f"trials has the part {listing(unpaired)}, which responses does not.")
+        names = {name: f"responses[{name!r}]" if name else "responses" for name in given}
+        self._given = {
+            name: _PartResponses(self._parts[name], own, totals.get(name), names[name])
+            for name, own in given.items()
+        }
+        self.values = next(iter(self._given.values())).values
+        for name, own in self._given.items():
+            _check_pairing(self.values, own.values, names[name])
+        rows = sum(part._table.given_rows for part in self._parts.values())
+        self.per_thread = max(1, _VALUES_PER_THREAD // rows)
+
+    def block(self, positions: Positions) -> Block:
+        blocks = [
+            self._given[name].block(positions)
+            if name in self._given
+            else Block(one_row(part._response), one_row(part._trials))
+            for name, part in self._parts.items()
+        ]
+        return Block.side_by_side(blocks, len(positions))
 
     def digest(self) -> str:
         starts = range(self.per_thread, self.values.count, self.per_thread)
@@ -85,7 +128,7 @@ class _Responses:
 
 
 def fit_responses(
-    model: "Model",
+    model: "Fittable[Any]",
     responses: Any,
     method: Method = "nuts",
     *,
@@ -104,7 +147,8 @@ def fit_responses(
 
     Args:
         responses: One column for each response: a table, an array, a memory map or a sparse
-            matrix. NaN is missing.
+            matrix. NaN is missing. For a joint model, a dict of those by part; a part that is left
+            out keeps its own response.
         method: As for `fit`, whose `seed`, `threads`, `progress` and options apply here too.
         names: For the responses; by default a table's columns, or else positions.
         trials: A column's name or an array for all responses, or a column for each of them.

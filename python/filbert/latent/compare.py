@@ -49,15 +49,18 @@ class _Scored:
 
 
 def _same_coefficients(first: Model, second: Model) -> bool:
-    def columns(model: Model) -> set[bytes]:
-        matrix = to_scipy(model._regression.matrix(model._table)).tocsc()
-        matrix.eliminate_zeros()
-        parts = np.split(np.c_[matrix.indices, matrix.data], matrix.indptr[1:-1])
-        return {part.tobytes() for part in parts}
+    def columns(model: Model) -> set[tuple[str, bytes]]:
+        found = set()
+        for predictor in model._predictors:
+            matrix = to_scipy(predictor.regression.matrix(model._table)).tocsc()
+            matrix.eliminate_zeros()
+            parts = np.split(np.c_[matrix.indices, matrix.data], matrix.indptr[1:-1])
+            found |= {(predictor.parameter, part.tobytes()) for part in parts}
+        return found
 
     def estimated(model: Model) -> int:
-        priors = model.priors
-        return sum(not isinstance(priors[name], float) for name in model._design.coefficient_names)
+        priors, names = model.priors, model._own_names(model._design.coefficient_names)
+        return sum(not isinstance(priors[name], float) for name in names)
 
     return estimated(first) == estimated(second) and columns(first) == columns(second)
 
@@ -66,11 +69,17 @@ def _obstacle(first: Fit, second: Fit) -> str | None:
     """Say why two fits cannot be ranked, if they cannot."""
     if (first.method == "ml") != (second.method == "ml"):
         return 'are scored differently: "ml" by AIC and the others by loo(). Fit both one way'
-    if difference := _Scored(first.model).difference(_Scored(second.model)):
-        return difference
+    if first.method == "ml" and any(fit.model._own_rows != slice(None) for fit in (first, second)):
+        return "include a part of a joint fit, which has no likelihood of its own. Compare wholes"
+    if len(first.model._parts) != len(second.model._parts):
+        return "have different numbers of responses"
+    pairs = list(zip(first.model._parts.values(), second.model._parts.values(), strict=True))
+    for one, other in pairs:
+        if difference := _Scored(one).difference(_Scored(other)):
+            return difference
     if first._result.reml != second._result.reml:
         return "have different likelihoods, since only one is by REML. Refit it with reml=False"
-    if first._result.reml and not _same_coefficients(first.model, second.model):
+    if first._result.reml and not all(_same_coefficients(*pair) for pair in pairs):
         return (
             "are REML fits with different coefficients, so their likelihoods are of different "
             "residuals. Refit both with reml=False"
@@ -90,7 +99,7 @@ def _by_aic(fits: list[Fit]) -> pd.DataFrame:
 def _by_loo(fits: list[Fit]) -> pd.DataFrame:
     loos = [fit.loo() for fit in fits]
     best = max(loos, key=lambda loo: loo.elpd)
-    weights = _Scored(fits[0].model).weights
+    weights = np.concatenate([_Scored(part).weights for part in fits[0].model._parts.values()])
     rows = []
     for loo in loos:
         gaps = loo.pointwise.to_numpy() - best.pointwise.to_numpy()

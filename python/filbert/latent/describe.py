@@ -1,6 +1,6 @@
 """The pages that a latent Gaussian model and its fits show."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from filbert._display import Page, counted
 
 if TYPE_CHECKING:
     from filbert.latent.fit import Fit
+    from filbert.latent.fittable import Fittable
     from filbert.latent.model import Model
 
 _TITLES = {
@@ -27,7 +28,7 @@ def _rows(model: "Model") -> str:
     return f"{table.rows:,} ({shown})" if shown else f"{table.rows:,}"
 
 
-def _model_facts(model: "Model") -> dict[str, object]:
+def _part_facts(model: "Model") -> dict[str, object]:
     family = model.family
     facts: dict[str, object] = {
         "formula": "; ".join(model.formula) if isinstance(model.formula, list) else model.formula,
@@ -42,16 +43,24 @@ def _model_facts(model: "Model") -> dict[str, object]:
     return {name: fact for name, fact in facts.items() if fact}
 
 
+def _model_facts(model: "Fittable[Any]") -> dict[str, object]:
+    return {
+        f"{prefix} {name}".lstrip(): fact
+        for prefix, part in model._parts.items()
+        for name, fact in _part_facts(part).items()
+    }
+
+
 def _prior_text(prior: object) -> str:
     if isinstance(prior, str):
         return f"equal to {prior}"
     return f"fixed at {prior:g}" if isinstance(prior, float) else repr(prior)
 
 
-def model_page(model: "Model") -> Page:
+def model_page(model: "Fittable[Any]") -> Page:
     """Return a model's parts and, if it has a response, its priors."""
     table = None
-    if model._has_response:
+    if all(part._has_response for part in model._parts.values()):
         table = pd.Series(model.priors, name="prior", dtype=object).map(_prior_text).to_frame()
     return Page("Latent Gaussian model", _model_facts(model), table)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ from filbert.latent.summaries import Contrasts, check_contrasts, contrast_weight
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from filbert.latent.fittable import Fittable
     from filbert.latent.model import Model
 
 
@@ -60,16 +61,19 @@ class Fit(Displayed):
         bic: Schwarz's criterion for "ml"; otherwise None.
     """
 
+    model: Model
+    _saved_as = "latent fit"
+
     def __init__(
         self,
-        model: Model,
+        model: Fittable[Any],
         result: _core.Fit,
         settings: Mapping[str, Any],
         seed: int,
         threads: int | None = None,
         progress: ShowProgress = "auto",
     ) -> None:
-        self.model = model
+        self.model = cast("Model", model)  # a joint fit has its own, and none of the calls on rows
         self.method: Method = settings["method"]
         self.seed = seed
         self.exact = result.exact
@@ -94,13 +98,22 @@ class Fit(Displayed):
         first call computes.
         """
         self._add_intervals()
-        return summary_table(self._result.summary, pd.Index(self._result.names), self.method)
+        own = self.model._own_names(self._result.names)
+        return summary_table(self._result.summary[list(own.values())], pd.Index(own), self.method)
+
+    @property
+    def _names(self) -> list[str]:
+        return list(self.model._own_names(self._result.names))
 
     def covariance(self) -> pd.DataFrame:
         """Return the covariance of the coefficients."""
         names = self.model._design.coefficient_names
-        values = self._result.covariance.reshape(len(names), len(names))
-        return pd.DataFrame(values.copy(), names, names)
+        values, own = (
+            self._result.covariance.reshape(len(names), len(names)),
+            self.model._own_names(names),
+        )
+        places = list(own.values())
+        return pd.DataFrame(values[np.ix_(places, places)], list(own), list(own))
 
     def contrast(self, contrasts: Contrasts) -> pd.DataFrame:
         """Return rows like those of `summary()` for linear combinations of the coefficients.
@@ -109,8 +122,14 @@ class Fit(Displayed):
             contrasts: Weights by name, as in `{"c - b": {"arm[T.c]": 1, "arm[T.b]": -1}}`.
         """
         contrasts = check_contrasts(contrasts)
-        weights = contrast_weights(contrasts, self.model._design.coefficient_names)
-        rows = [self._result.summary[:0], *(_core.contrast(self._result, row) for row in weights)]
+        names = self.model._design.coefficient_names
+        own, weights = self.model._own_names(names), np.zeros((len(contrasts), len(names)))
+        if contrasts:
+            weights[:, list(own.values())] = contrast_weights(contrasts, list(own))
+        rows = [
+            self._result.summary[:0],
+            *(_core.contrast(self._result, row) for row in weights.tolist()),
+        ]
         return summary_table(np.concatenate(rows), pd.Index(list(contrasts)), self.method)
 
     def effects(self, term: str) -> pd.DataFrame:
@@ -130,7 +149,7 @@ class Fit(Displayed):
 
         A fit without chains makes one chain of independent draws when they are first needed.
         """
-        names = [*self._result.names, *(f"{name}.effect" for name in self.model._terms)]
+        names = [*self._names, *(f"{name}.effect" for name in self.model._terms)]
         return NamedArrays("draws", names, self._named_draws)
 
     @property
@@ -227,7 +246,9 @@ class Fit(Displayed):
         joint = self._joint_draws()
         with self._running() as run:
             values = _core.log_likelihood_draws(self.model._core_model, joint, run)
-        return np.moveaxis(values.reshape(-1, joint.chains, joint.kept), 0, -1)
+        return np.moveaxis(
+            values.reshape(-1, joint.chains, joint.kept)[self.model._own_rows], 0, -1
+        )
 
     def loo(self) -> Loo:
         """Cross-validate by leaving out one row at a time, without refitting.
@@ -245,7 +266,7 @@ class Fit(Displayed):
         joint = self._joint_draws() if self.method == "nuts" else self._draw(1, seed)
         with self._running(seed) as run:
             values = _core.quantile_residuals(self.model._core_model, joint, run)
-        return pd.Series(values, self.model._table.index, name="residual")
+        return pd.Series(values[self.model._own_rows], self.model._index, name="residual")
 
     def to_arviz(self, *, log_likelihood: bool = False, posterior_predictive: bool = False) -> Any:
         """Return the draws for ArviZ: an InferenceData in its 0.x series, a DataTree from 1.0.
@@ -283,7 +304,7 @@ class Fit(Displayed):
         if self.model._has_callbacks:
             self._add_intervals()  # the file holds no code to make these with later
             self._joint_draws()
-        write_archive(path, "latent fit", {"model": self.model._state(), "fit": self._state()})
+        write_archive(path, self._saved_as, {"model": self.model._state(), "fit": self._state()})
 
     def _state(self) -> State:
         return {
@@ -294,7 +315,7 @@ class Fit(Displayed):
         }
 
     @classmethod
-    def _from_state(cls, model: Model, state: State) -> Fit:
+    def _from_state(cls, model: Fittable[Any], state: State) -> Fit:
         fit = cls(model, _core.Fit(state["result"]), state["settings"], state["seed"])
         if state["draws"] is not None:
             fit._draws = _core.Draws(state["draws"])
@@ -310,6 +331,10 @@ class Fit(Displayed):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._from_state, (self.model, self._state())
+
+    def _of_part(self, prefix: str) -> Fit:
+        """Return the fit of one of the model's `_parts`."""
+        return self
 
     def _running(self, seed: int | None = None) -> AbstractContextManager[_core.RunOptions]:
         """Start a job with this fit's threads and progress and, unless given another, its seed."""

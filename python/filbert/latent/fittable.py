@@ -3,9 +3,10 @@
 import re
 import warnings
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from filbert import _core
@@ -42,6 +43,7 @@ class Fittable(Displayed, Generic[F]):
     _design: _core.Design
     _terms: dict[str, BoundTerm]  # those that have effects, by name
     _marginals: Marginals
+    _trials: Floats  # of all its rows, or empty
 
     @property
     @abstractmethod
@@ -55,6 +57,11 @@ class Fittable(Displayed, Generic[F]):
     @property
     @abstractmethod
     def _given_priors(self) -> Mapping[str, PriorLike]: ...
+
+    @property
+    @abstractmethod
+    def _index(self) -> pd.Index:
+        """The names of its rows."""
 
     @abstractmethod
     def _as_fit(self, *arguments: Any) -> F:
@@ -154,6 +161,15 @@ class Fittable(Displayed, Generic[F]):
             terms = listing(self._terms) or "none"
             raise InputError(f"The model has no term {name!r}. Its terms are: {terms}.")
         return self._design.term_names.index(self._full_name(name))
+
+    @property
+    def _own_rows(self) -> slice:
+        """Its rows, among all of the core's responses."""
+        return slice(None)
+
+    def _own_names(self, names: Sequence[str]) -> dict[str, int]:
+        """Return those of the core's names that are its own, with their positions."""
+        return {name: position for position, name in enumerate(names)}
 
     def _full_name(self, name: str) -> str:
         """Return what the core calls one of its names."""

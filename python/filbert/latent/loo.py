@@ -4,6 +4,7 @@ import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from filbert import _core
@@ -57,18 +58,23 @@ class Loo(Displayed):
 
 def cross_validate(fit: "Fit") -> Loo:
     """Do the work of `Fit.loo`."""
-    joint, index = fit._joint_draws(), fit.model._table.index
+    joint, model = fit._joint_draws(), fit.model
+    first = model._own_rows.start  # of a part, among all rows
+
+    def labelled(rows: list[int]) -> pd.Index:
+        return model._index.take(np.array(rows, np.intp) - (first or 0))
+
     with fit._running() as run:
-        found = _core.loo(fit.model._core_model, joint, run, None)
-    rows = index.take(found.rows)
+        found = _core.loo(fit.model._core_model, joint, run, None if first is None else model._part)
+    rows = labelled(found.rows)
     loo = Loo(
         found.elpd,
         found.se,
         found.effective_parameters,
         pd.Series(found.pointwise, rows, name="elpd", copy=True),
         pd.Series(found.pareto_k, rows, name="pareto_k", copy=True),
-        index.take(found.approximated),
-        index.take(found.unreliable),
+        labelled(found.approximated),
+        labelled(found.unreliable),
     )
     for doubt in loo._doubts():
         warnings.warn(doubt, FitWarning, stacklevel=3)

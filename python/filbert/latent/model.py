@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from filbert import _core
 from filbert._column import Column, Floats
@@ -50,6 +51,10 @@ class Model(Fittable[Fit]):
     """
 
     _part = 0  # its place in a joint model
+    _table: Table
+    _columns: dict[str, Column]  # its exposure, trials, weights and offset
+    _levels: pd.Index | None  # of an ordinal or categorical response
+    _core_family: _core.Family
 
     def __init__(
         self,
@@ -135,14 +140,18 @@ class Model(Fittable[Fit]):
         self._core_family = recipe.family._make(self._levels)
         return response
 
-    def _specify(
-        self, predictors: list[Predictor], designs: Sequence[Sequence[_core.SparseMatrix]]
-    ) -> _core.ModelSpec:
-        """Take up the trained predictors, and hand them to the core."""
+    def _take_up(self, predictors: list[Predictor]) -> None:
+        """Name the trained predictors and their terms as the core does."""
         self._predictors = predictors
         if self.family.name == "categorical" and self._levels is not None:
             self._predictors = predictors[0].for_levels(list(map(str, self._levels[1:])))
         self._terms = dict(pair for own in self._predictors for pair in own.named_terms())
+
+    def _specify(
+        self, predictors: list[Predictor], designs: Sequence[Sequence[_core.SparseMatrix]]
+    ) -> _core.ModelSpec:
+        """Take up the trained predictors, and hand them to the core."""
+        self._take_up(predictors)
         offset = self._numbers("offset")
         formulas = [
             own.formula(self._table, of_terms, np.empty(0) if own.parameter else offset)
@@ -201,6 +210,10 @@ class Model(Fittable[Fit]):
     def _given_priors(self) -> Mapping[str, PriorLike]:
         return self._recipe.priors
 
+    @property
+    def _index(self) -> pd.Index:
+        return self._table.index
+
     def _as_fit(self, *arguments: Any) -> Fit:
         return Fit(self, *arguments)
 
@@ -210,10 +223,12 @@ class Model(Fittable[Fit]):
     def __reduce__(self) -> tuple[Any, tuple[Recipe]]:
         return self._from_recipe, (self._recipe,)
 
-    def _state(self) -> Any:
-        """Return plain data, without code, from which `_restore` builds the model again."""
+    def _stored_recipe(self) -> Recipe:
         latent = [term for predictor in self._formulas for term in predictor.stored()]
-        return to_plain(replace(self._recipe, latent=latent))
+        return replace(self._recipe, latent=latent)
+
+    def _state(self) -> Any:
+        return to_plain(self._stored_recipe())
 
     @classmethod
     def _restore(cls, state: Any) -> "Model":

@@ -14,7 +14,7 @@ from filbert._labels import Factor, cross, listing
 from filbert._run import flag, whole_number
 from filbert._table import Source, Table
 from filbert.errors import FitWarning, InputError
-from filbert.latent.rows import Rows, rows_of
+from filbert.latent.rows import Rows, rows_of, rows_of_terms
 from filbert.latent.summaries import summary_table
 from filbert.latent.terms.term import label_pairs
 
@@ -47,13 +47,23 @@ def _quantities(model: "Model", kind: str) -> tuple[list[Quantity], pd.Index | N
     return [Quantity(kind)], None
 
 
+def _scores(model: "Model") -> list[float]:
+    """Return what a simulated level counts as, unless that is just its position."""
+    levels = model._levels
+    return levels.tolist() if levels is not None and levels.dtype.kind in "iuf" else []
+
+
+def shown_responses(model: "Model") -> Floats:
+    """Return the observed responses, on the scale of the simulated ones."""
+    values, scores = model._response, _scores(model)
+    return np.interp(values, np.arange(len(scores)), scores) if scores else values
+
+
 def request_for(
     model: "Model", rows: Rows, quantity: Quantity, run: _core.RunOptions, **options: Any
 ) -> _core.PredictionRequest:
     """Hand a prediction to the core. `options` replace those of plain rows and all draws."""
-    levels = model._levels
-    scored = quantity.kind == "response" and levels is not None and levels.dtype.kind in "iuf"
-    plain = {"groups": np.empty(0, np.int32), "weights": np.empty(0), "average": False}
+    plain: dict[str, Any] = {"groups": np.empty(0, np.int32), "weights": np.empty(0)}
     return _core.PredictionRequest(
         part=model._part,
         predictors=list(rows.predictors),
@@ -62,10 +72,21 @@ def request_for(
         trials=rows.trials,
         kind=_core.PredictionKind.__members__[quantity.kind],
         of=quantity.of,
-        scores=levels.tolist() if scored and levels is not None else [],
+        scores=_scores(model) if quantity.kind == "response" else [],
         run=run,
-        **(plain | {"above": None, "draws": None} | options),
+        **(plain | {"average": False, "above": None, "draws": None} | options),
     )
+
+
+def term_request(
+    model: "Model", term: str, run: _core.RunOptions, design: _core.SparseMatrix | None = None
+) -> _core.PredictionRequest:
+    """Ask for what one term adds to its predictor in some rows; by default, for its effects."""
+    effects = len(model._terms[term].labels)
+    design = _core.level_design(np.arange(effects), effects) if design is None else design
+    parameter = next(own.parameter for own in model._predictors if term in dict(own.named_terms()))
+    rows = rows_of_terms(model, {term: design}, design.rows)
+    return request_for(model, rows, Quantity("link", parameter), run)
 
 
 def _read_groups(table: Table, by: Source) -> Factor:

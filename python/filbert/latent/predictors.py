@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from typing import Any
 
 from filbert import _core
 from filbert._column import Floats
@@ -12,8 +13,7 @@ from filbert.latent.family import Family
 from filbert.latent.regression import ArrayRegression, FormulaRegression, Regression
 from filbert.latent.terms.base import BoundTerm, TermSpec
 
-Formulas = str | Sequence[str]
-Binding = tuple[BoundTerm, _core.SparseMatrix]
+Formulas = str | list[str]
 
 
 def prefixed(prefix: str, name: str) -> str:
@@ -79,8 +79,8 @@ class Predictor:
 def _by_parameter(formulas: Sequence[str]) -> dict[str, str]:
     right_sides: dict[str, str] = {}
     for formula in formulas:
-        parameter, tilde, right = formula.partition("~") if isinstance(formula, str) else "   "
-        if tilde != "~" or not parameter.strip():
+        parameter, tilde, right = str(formula).partition("~")
+        if not (isinstance(formula, str) and tilde and parameter.strip()):
             raise InputError(
                 "Each formula after the first needs a parameter of the family on its left, as in "
                 f'"sigma ~ x", unlike {formula!r}.'
@@ -104,7 +104,8 @@ def read_predictors(
     formulas: Formulas | ArrayRegression, table: Table, family: Family, latent: Sequence[TermSpec]
 ) -> list[Predictor]:
     """Return the response's predictor, and then the others in the order of the family."""
-    first, *later = formulas if isinstance(formulas, list | tuple) and formulas else [formulas]
+    listed: list[Any] = formulas if isinstance(formulas, list) and formulas else [formulas]
+    first, *later = listed
     main = (
         first
         if isinstance(first, ArrayRegression)

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 from filbert import _core
 
 if TYPE_CHECKING:
-    from filbert.latent.model import Model
+    from filbert.latent.fittable import Fittable
 
 
-def check_sizes(model: Model, result: _core.Fit, draws: _core.Draws | None, method: str) -> None:
+def check_sizes(
+    model: Fittable[Any], result: _core.Fit, draws: _core.Draws | None, method: str
+) -> None:
     """Raise a ValueError unless each array has the length that the model and method imply."""
     if method != result.method:
         raise ValueError(f"its method is both {method!r} and {result.method!r}")
@@ -22,7 +24,7 @@ def check_sizes(model: Model, result: _core.Fit, draws: _core.Draws | None, meth
 
 
 def _expected_lengths(
-    model: Model, result: _core.Fit, draws: _core.Draws | None, method: str
+    model: Fittable[Any], result: _core.Fit, draws: _core.Draws | None, method: str
 ) -> Iterator[tuple[Any, dict[str, int]]]:
     coefficients, parameters = map(
         len, (model._design.coefficient_names, model._design.parameter_names)

@@ -1,5 +1,6 @@
 """A fit's draws as ArviZ's labelled arrays."""
 
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 from filbert._display import as_text
 from filbert._extras import require
+from filbert.latent.prediction import shown_responses
+from filbert.latent.predictors import prefixed
 
 if TYPE_CHECKING:
     from filbert.latent.fit import Fit
@@ -39,8 +42,11 @@ def to_arviz(fit: "Fit", log_likelihood: bool, posterior_predictive: bool) -> An
     arviz = require("arviz", "arviz", "to_arviz()")
     model, step = fit.model, fit.thinning
     taken = {"chain", "draw"}
-    posterior = {_unused(name, taken): fit.draws[name][:, ::step] for name in fit._result.names}
-    response = _unused(model.response_name or "y", taken)
+    posterior = {_unused(name, taken): fit.draws[name][:, ::step] for name in fit._names}
+    responses = {
+        prefix: _unused(prefixed(prefix, part.response_name or "y"), taken)
+        for prefix, part in model._parts.items()
+    }
 
     dims, coords = {}, {}
     for name, term in model._terms.items():
@@ -48,20 +54,25 @@ def to_arviz(fit: "Fit", log_likelihood: bool, posterior_predictive: bool) -> An
         posterior[effect] = fit.draws[f"{name}.effect"]
         dims[effect], coords[levels] = [levels], _coordinates(term.labels)
 
-    observed, rows, index = ~np.isnan(model._response), _unused("row", taken), model._table.index
-    dims[response] = [rows]
-    coords[rows] = _coordinates(index[observed]) if index.is_unique else np.flatnonzero(observed)
-
-    discrete = model._core_family.discrete
-    data = _responses(model._response[observed], discrete=discrete)
-    groups = {"posterior": posterior, "observed_data": {response: data}}
+    groups: dict[str, dict[str, Any]] = defaultdict(dict, posterior=posterior)
     if fit.sample_stats:
         groups["sample_stats"] = {name: stat[:, ::step] for name, stat in fit.sample_stats.items()}
-    if log_likelihood:
-        groups["log_likelihood"] = {response: fit.pointwise_log_likelihood()[..., observed]}
-    if posterior_predictive:
-        simulated = fit.predict_draws(kind="response")[..., observed]
-        groups["posterior_predictive"] = {response: _responses(simulated, discrete=discrete)}
+    for prefix, response in responses.items():
+        own = fit._of_part(prefix)
+        observed, index = ~np.isnan(own.model._response), own.model._table.index
+        rows = _unused(prefixed(prefix, "row"), taken)
+        dims[response] = [rows]
+        coords[rows] = (
+            _coordinates(index[observed]) if index.is_unique else np.flatnonzero(observed)
+        )
+        discrete = own.model._core_family.discrete
+        data = shown_responses(own.model)[observed]
+        groups["observed_data"][response] = _responses(data, discrete=discrete)
+        if log_likelihood:
+            groups["log_likelihood"][response] = own.pointwise_log_likelihood()[..., observed]
+        if posterior_predictive:
+            simulated = own.predict_draws(kind="response")[..., observed]
+            groups["posterior_predictive"][response] = _responses(simulated, discrete=discrete)
     if arviz.__version__.startswith("0."):
         return arviz.from_dict(**groups, coords=coords, dims=dims)
-    return arviz.from_dict(groups, coords=coords, dims=dims, sample_dims=["chain", "draw"])
+    return arviz.from_dict(dict(groups), coords=coords, dims=dims, sample_dims=["chain", "draw"])

@@ -8,6 +8,7 @@ The states, by kind:
 
 - "latent fit": `model` is a `Recipe` through `to_plain`; `fit` has `result`, `settings`, `seed` and
   `draws`.
+- "joint fit": the same, with a `JointRecipe`.
 - "tree fit": `layout`, through `to_plain`, and `result`.
 - "batch": `description` and `rows`.
 - "batch folder": `description` and `fingerprint`. The rows are in its Parquet parts.
@@ -20,7 +21,7 @@ from filbert.migrations import folders, likelihood, priors, terms, trees
 
 FORMAT_VERSION = 2
 
-Kind = Literal["latent fit", "tree fit", "batch", "batch folder"]
+Kind = Literal["latent fit", "joint fit", "tree fit", "batch", "batch folder"]
 
 
 class Step(NamedTuple):

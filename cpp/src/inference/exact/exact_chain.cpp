@@ -14,6 +14,7 @@ namespace {
 constexpr double kShortestTurn = 1.35;
 constexpr double kLongestTurn = 1.95;
 constexpr int kMostNoiseSteps = 48;
+constexpr int kMostShrinkings = 30;
 
 // The other sweeps take Hamiltonian steps, which can leave a tail where the weight is high.
 constexpr double kJointShare = 0.9;
@@ -174,6 +175,28 @@ void ExactChain::move_switches(double power) {
   }
 }
 
+// Slice sampling (Neal 2003) on a line in x, which at one theta is a line in z too. The bracket
+// starts as one length of the line, and only shrinks.
+void ExactChain::move_along(const Vector& line, double power) {
+  current_->noise_for(line, force_);
+  const double level = power * log_weight_ - 0.5 * noise_.squaredNorm() + std::log(random_.uniform());
+  double low = -random_.uniform();
+  double high = low + 1;
+  for (int count = 0; count < kMostShrinkings; ++count) {
+    const double t = low + (high - low) * random_.uniform();
+    next_noise_ = noise_ + t * force_;
+    const double log_weight = current_->log_weight(next_noise_, next_x_);
+    ++stats_.n_steps;
+    if (power * log_weight - 0.5 * next_noise_.squaredNorm() > level) {
+      noise_.swap(next_noise_);
+      x_.swap(next_x_);
+      log_weight_ = log_weight;
+      return;
+    }
+    (t < 0 ? low : high) = t;
+  }
+}
+
 double ExactChain::draw_turn() {
   return kShortestTurn + (kLongestTurn - kShortestTurn) * random_.uniform();
 }
@@ -248,6 +271,7 @@ NutsStats ExactChain::sweep(double power) {
   } else {
     move_in_turn(power);
   }
+  for (const Vector& line : tuning_->shoulders) move_along(line, power);
   ++sweeps_made_;
   stats_.lp = log_weight_ - (current_->depends_on_noise() ? 0.5 * noise_.squaredNorm() : 0);
   stats_.energy = 0.5 * momentum_.squaredNorm() - stats_.lp;

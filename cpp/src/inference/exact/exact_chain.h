@@ -17,6 +17,8 @@ struct Tuning {
   Surrogate surrogate;
   double theta_step;  // of NUTS on the surrogate
 
+  std::vector<Vector> shoulders = {};  // NOLINT(readability-redundant-member-init): see shoulders.h
+
   double local_step = 1;    // of the short moves of theta
   double noise_step = 1.2;  // the angle of one step in z
   bool local_moves = false;
@@ -70,6 +72,7 @@ class ExactChain {
   void move_in_turn(double power);
   void move_jointly(double power);
   void move_switches(double power);
+  void move_along(const Vector& line, double power);
   double draw_turn();
   void move_noise(double power);
   void adapt(double& step, double acceptance, double goal, double longest) const;

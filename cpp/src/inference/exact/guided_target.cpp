@@ -79,4 +79,17 @@ void GuidedTarget::gradient(const Vector& noise, Vector& x, Vector& result) {
   gaussian_.hessian.gaussian().draw_adjoint(as_span(x), as_span(result));
 }
 
+// With x = m + M z and M M' the inverse of H, that is M' H move.
+void GuidedTarget::noise_for(const Vector& move, Vector& result) {
+  const RowMap map = gaussian_.prior.row_map();
+  rows_.setZero(slopes_.size());
+  map.add_product(as_span(move), as_span(rows_), threads_);
+  Vector pull(move.size());
+  map.transposed_product(as_span(problem_.layout.times(gaussian_.sites.curvature, rows_)), as_span(pull));
+  gaussian_.prior.multiply(move, scratch_);
+  scratch_ -= pull;
+  result.resize(noise_size());
+  gaussian_.hessian.gaussian().draw_adjoint(as_span(scratch_), as_span(result));
+}
+
 }  // namespace filbert

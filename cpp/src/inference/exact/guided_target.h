@@ -29,6 +29,8 @@ class GuidedTarget {
   double log_weight(const Vector& noise, Vector& x);
   // The gradient of the log weight. It overwrites x.
   void gradient(const Vector& noise, Vector& x, Vector& result);
+  // The move of the noise that moves x by this much.
+  void noise_for(const Vector& move, Vector& result);
 
  private:
   double kernel_at(const Vector& noise, Vector& x, std::span<double> slopes);

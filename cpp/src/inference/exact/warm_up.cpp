@@ -5,6 +5,7 @@
 #include <iterator>
 #include <utility>
 
+#include "inference/exact/shoulders.h"
 #include "sampling/adaptation.h"
 
 namespace filbert {
@@ -54,6 +55,8 @@ WarmUp::WarmUp(Job& job, const Mode& mode, ChainPool& pool, Random random)
   tuning_.emplace(Tuning{frame, Guide(job.problem, frame, gaussian_),
                          Surrogate(Warp(hypers()), frame, {}, Surrogate::Data::kNoisy),
                          options_.step_size.value_or(1)});
+  if (job.problem.layout.coupled() && gaussian_.prior.move_to(as_span(frame.centre)) && gaussian_.solve())
+    tuning_->shoulders = find_shoulders(job.problem, gaussian_);
 }
 
 // Sweeps of each chain. Fewer chains see less, so each runs for longer.

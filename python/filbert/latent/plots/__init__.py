@@ -24,9 +24,9 @@ _MOST_PANELS_IN_OVERVIEW = 4
 
 
 def _chosen(fit: "Fit", parameters: str | Iterable[str] | None) -> list[str]:
-    names = fit._result.names
+    names = fit._names
     if parameters is None:
-        coefficients = fit.model._design.coefficient_names
+        coefficients = list(fit.model._own_names(fit.model._design.coefficient_names))
         hyper = names[len(coefficients) :]
         return [*coefficients[: max(4, _MOST_PARAMETERS - len(hyper))], *hyper][:_MOST_PARAMETERS]
     chosen = one_or_several(parameters)

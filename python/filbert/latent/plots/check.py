@@ -8,6 +8,7 @@ import numpy as np
 from filbert._column import Floats
 from filbert._display import plot_text
 from filbert.latent.plots.panels import BAND, INK, MUTED, Panel
+from filbert.latent.prediction import shown_responses
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,7 +52,7 @@ def _quantiles(axes: "Axes", observed: Floats, simulated: Floats, name: str) -> 
 
 def check_panels(fit: "Fit") -> list[Panel]:
     """Return the panels of a posterior predictive check."""
-    response, draws = fit.model._response, fit._joint_draws()
+    response, draws = shown_responses(fit.model), fit._joint_draws()
     wanted = np.clip(_MOST_VALUES // len(response), 20, _SIMULATIONS)
     each = int(np.clip(wanted // draws.chains, 1, draws.kept))
     simulated = fit.predict_draws(kind="response", draws=each)

@@ -20,6 +20,7 @@ _BINS = 40
 def _prior_density(fit: "Fit", name: str, values: Floats) -> Floats | None:
     """Return a parameter's marginal prior, unless it is the user's function or in another basis."""
     priors = {entry[0]: entry[1:] for entry in fit.model._core_model.priors()}
+    name = fit.model._full_name(name)
     (prior, joint, bounds), kinds = priors[name], _core.Prior.Kind
     if prior.kind == kinds.of_term or (joint and prior.kind != kinds.normal):
         return None

@@ -1,0 +1,1 @@
+"""Several responses in one model, whose parts may share effects."""
