@@ -1,11 +1,12 @@
 """Simulation-based calibration of the default fit, and of `exact=False` where that is biased.
 
-    python benchmarks/calibration.py [--simulations 1000] [--draws 1000]
+    python benchmarks/calibration.py [--simulations 1000] [--draws 1000] [--models PATTERN]
 
 It fails if the default's ranks are not uniform, or if those of `exact=False` are.
 """
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -32,11 +33,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--simulations", type=int, default=1000)
     parser.add_argument("--draws", type=int, default=1000)
+    parser.add_argument("--models", default="")
     sizes = vars(parser.parse_args())
+    pattern = sizes.pop("models")
+    chosen = [own for own in EXPERIMENTS if re.search(pattern, own.__name__)]
     print("| Model | `exact` | Smallest p-value | Coverage of 90% intervals | Fits that warn |")
     print("|---|---|---|---|---|")
-    passed = [is_uniform(experiment, **sizes, exact=True) for experiment in EXPERIMENTS]
-    passed.append(not is_uniform(binary_pairs, **sizes, exact=False))
+    passed = [is_uniform(experiment, **sizes, exact=True) for experiment in chosen]
+    if binary_pairs in chosen:
+        passed.append(not is_uniform(binary_pairs, **sizes, exact=False))
     sys.exit(not all(passed))
 
 

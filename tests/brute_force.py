@@ -64,8 +64,8 @@ def uniform(low=0, high=1, prior=None, reach=9.0):
     return Axis(prior or fb.Beta(1, 1), value, stats.logistic.logpdf, -reach, reach)
 
 
-def coefficient(reach=4.0):
-    return Axis(fb.Normal(0, WIDE), lambda t: t, stats.norm(0, WIDE).logpdf, -reach, reach)
+def coefficient(reach=4.0, sd=WIDE):
+    return Axis(fb.Normal(0, sd), lambda t: t, stats.norm(0, sd).logpdf, -reach, reach)
 
 
 def _peaks(log_density, starts):

@@ -7,6 +7,7 @@ that ignored the data would pass on the parameters alone.
 
 import warnings
 
+import densities
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
@@ -74,7 +75,71 @@ def users_block(rng):
     return _experiment(rng, "poisson", term, effects, 2, truth, {}, 0.5)
 
 
-EXPERIMENTS = [binary_pairs, sparse_disease_map, zero_inflated, users_block]
+def _normals(rng, **means):
+    """Return coefficients drawn with an sd of a half, and those priors."""
+    truth = {name: rng.normal(mean, 0.5) for name, mean in means.items()}
+    return truth, {name: fb.Normal(mean, 0.5) for name, mean in means.items()}
+
+
+def ordinal_pairs(rng):
+    g, x = np.repeat(np.arange(50), 2), rng.normal(size=100)
+    names = ["cut[0|1]", "cut[1|2]", "cut[2|3]"]
+    y = np.zeros(1)
+    # A model needs every level. To choose data sets by what is seen in them leaves ranks uniform.
+    while len(np.unique(y)) < 4:
+        sd, slope, cuts = rng.lognormal(0.5, 0.4), rng.normal(), np.sort(rng.normal(0, 2, 3))
+        effects = rng.normal(0, sd, 50)
+        probabilities = densities.ordinal_probabilities(slope * x + effects[g], cuts)
+        y = densities.draw_levels(probabilities, rng)
+    priors = {"g.sd": fb.LogNormal(0.5, 0.4), "x": fb.Normal(0, 1), "coefficients": fb.Normal(0, 2)}
+    model = fb.Model("y ~ x + (1 | g)", {"y": y, "x": x, "g": g}, family="ordinal", priors=priors)
+    truth = {"g.sd": sd, "x": slope, "effect": effects[0]} | dict(zip(names, cuts, strict=True))
+    return model, truth | {"fit": np.log(probabilities[y, range(100)]).sum()}
+
+
+def _group_in_parameter(rng, family, name, level, rows):
+    """Twenty groups, with an effect each in the mean and in the parameter."""
+    g, x = np.repeat(np.arange(20), rows), rng.normal(size=20 * rows)
+    truth, priors = _normals(rng, **{"Intercept": 1, "x": 0, f"{name}.Intercept": level})
+    sds = {"g.sd": abs(rng.normal(0, 0.7)), f"{name}.g.sd": abs(rng.normal(0, 0.7))}
+    effects, own = (rng.normal(0, sd, 20) for sd in sds.values())
+    eta = truth["Intercept"] + truth["x"] * x + effects[g]
+    law = densities.distribution(family, eta, **{name: truth[f"{name}.Intercept"] + own[g]})
+    data = {"y": law.draw(rng), "x": x, "g": g}
+    priors |= dict.fromkeys(sds, fb.HalfNormal(0.7))
+    model = fb.Model(["y ~ x + (1 | g)", f"{name} ~ (1 | g)"], data, family=family, priors=priors)
+    return model, truth | sds | {"effect": effects[0], "fit": law.log_density(data["y"]).sum()}
+
+
+def noise_by_group(rng):
+    return _group_in_parameter(rng, "gaussian", "sigma", -0.3, 6)
+
+
+def zeros_by_group(rng):
+    return _group_in_parameter(rng, "zero_inflated_poisson", "zero", -0.8, 6)
+
+
+def two_sparse_diseases(rng):
+    sd, mix, loading = abs(rng.normal()), rng.beta(1, 1), rng.normal(0, 1)
+    covariance = sd**2 * ((1 - mix) * np.eye(36) + mix * ICAR)
+    effects = np.linalg.cholesky(covariance) @ rng.normal(size=36)
+    truth, priors = _normals(rng, **{"a.Intercept": -0.3, "b.Intercept": -0.3})
+    parts, log_likelihood = {}, 0
+    for name, factor in (("a", 1), ("b", loading)):
+        counts = stats.poisson(np.exp(truth[f"{name}.Intercept"] + factor * effects))
+        data = {"y": counts.rvs(random_state=rng), "g": range(36)}
+        log_likelihood += counts.logpmf(data["y"]).sum()
+        parts[name] = fb.Model("y ~ 1", data, family="poisson", latent=[fb.bym2("g", GRAPH)])
+    priors |= {"a.g.sd": fb.HalfNormal(1), "a.g.mix": fb.Beta(1, 1), "b.g.loading": fb.Normal(0, 1)}
+    truth |= {"a.g.sd": sd, "a.g.mix": mix, "b.g.loading": loading}
+    model = fb.Joint(parts, share={"b.g": "a.g"}, priors=priors)
+    return model, truth | {"effect": effects[0], "fit": log_likelihood}
+
+
+EXPERIMENTS = [
+    *(binary_pairs, sparse_disease_map, zero_inflated, users_block),
+    *(ordinal_pairs, noise_by_group, zeros_by_group, two_sparse_diseases),
+]
 
 
 def ranks(experiment, simulations, **options):
@@ -87,7 +152,7 @@ def ranks(experiment, simulations, **options):
         with warnings.catch_warnings(action="ignore", category=fb.FitWarning):
             fit = model.fit(seed=seed, threads=1, **options)
         draws = {name: fit.draws[name] for name in fit.summary().index}
-        draws["effect"] = fit.draws["g.effect"][..., 0]
+        draws["effect"] = next(fit.draws[name] for name in fit.draws if "effect" in name)[..., 0]
         draws["fit"] = fit.pointwise_log_likelihood().sum(axis=-1)
         kept = np.linspace(0, draws["fit"].size - 1, RANKED_DRAWS).astype(int)
         below = {name: (values.flat[kept] < truth[name]).sum() for name, values in draws.items()}

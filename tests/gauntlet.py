@@ -9,6 +9,7 @@ from functools import partial
 
 import brute_force as bf
 import dense_terms as dense
+import gauntlet_predictors
 import numpy as np
 import simulated
 from scipy import special, stats
@@ -402,6 +403,7 @@ KINDS = {
     },
     "split levels": split_levels,
     **{f"terms, {name}": partial(structured, name) for name in TERMS},
+    **gauntlet_predictors.KINDS,
 }
 
 
