@@ -11,6 +11,7 @@ void bind_tree(pybind11::module_& module);
 void bind_values(pybind11::module_& module);
 void bind_families(pybind11::module_& module);
 void bind_terms(pybind11::module_& module);
+void bind_smooths(pybind11::module_& module);
 void bind_model(pybind11::module_& module);
 void bind_prediction(pybind11::module_& module);
 void bind_fit(pybind11::module_& module);

@@ -7,6 +7,7 @@ PYBIND11_MODULE(FILBERT_MODULE, module) {
   bind_values(module);
   bind_families(module);
   bind_terms(module);
+  bind_smooths(module);
   bind_model(module);
   bind_prediction(module);
   bind_fit(module);

@@ -31,6 +31,10 @@ struct TermLayout {
 
   int components = 1;         // effect e is component e % components, such as intercept or slope
   bool exchangeable = false;  // the levels are independent and alike, as in iid
+  // u is a basis of fewer elements than the data could use, as in a smooth. A fit then reports any
+  // pattern that the residuals have along the effects.
+  bool refinable = false;
+  std::vector<std::string> notes;  // for every fit to repeat, such as rows that were left out
 
   [[nodiscard]] int size() const { return pattern.rows; }
 };

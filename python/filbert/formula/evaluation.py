@@ -237,6 +237,21 @@ class Evaluator:
         return basis
 
 
+def constant(text: str, what: str) -> Any:
+    """Evaluate an option that uses no column, such as `2 * np.pi` or `[5, 8]`."""
+    expression = Expression.of_constants(text)
+    if expression.columns:
+        raise InputError(
+            f"{what} must be written out, not be the name {expression.columns[0]!r}: a formula "
+            "does not see the caller's variables."
+        )
+    try:
+        with np.errstate(all="ignore"):
+            return Evaluator(expression)._evaluate(expression.tree, Table({}))
+    except (TypeError, ValueError, LookupError, ArithmeticError) as error:
+        raise InputError(f"{what} cannot be evaluated: {error}") from None
+
+
 def _basis_width(options: dict[str, Any]) -> int:
     return int(options.get("df") or len(options.get("knots") or ()) + options.get("degree", 3))
 

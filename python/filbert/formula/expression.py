@@ -60,6 +60,13 @@ class Expression:
         return cls(column, (column,), _reference(column, column))
 
     @classmethod
+    def of_constants(cls, text: str) -> "Expression":
+        """Read an expression that need not use a column."""
+        reader = _Reader(text.strip())
+        tree = reader.read()
+        return cls(reader.text, (*reader.columns,), tree)
+
+    @classmethod
     def parse(cls, text: str) -> "Expression":
         """Read an expression. Backticks quote a column's name, and `^` is a power."""
         text = text.strip()

@@ -32,7 +32,7 @@ CONTRASTS = frozenset(
 
 _SUMMARY = "It would change with the rows predicted: use center(x) or scale(x), which remember."
 _TRIALS = 'Put the successes before the ~, and pass trials="<column of totals>".'
-_SMOOTH = "Use bs(x, df=5), or latent=[fb.rw2('x')] for a smooth that chooses its own flexibility."
+SMOOTH_ALONE = "Add each smooth on its own, and write s(x, by=f) for one that varies with f."
 ADVICE = {
     **dict.fromkeys(
         ("mean", "average", "median", "std", "sd", "var", "sum", "min", "max"), _SUMMARY
@@ -41,7 +41,10 @@ ADVICE = {
     **dict.fromkeys(("ordered", "as.ordered"), "Write C(x, Poly) for R's ordered contrasts."),
     **dict.fromkeys(("as.numeric", "as.integer", "as.double"), "Convert it with pd.to_numeric."),
     **dict.fromkeys(("cbind", "trials", "p", "prop"), _TRIALS),
-    **dict.fromkeys(("s", "te", "ti", "t2", "f"), _SMOOTH),
+    **dict.fromkeys(("s", "te", "ti"), SMOOTH_ALONE),
+    "t2": "Write te(x, z).",
+    "f": "Write s(x) for a smooth, (1 | g) for groups, or pass a term in latent=.",
+    "c": "Write a list in square brackets, as in [5, 8].",
     "relevel": "Write C(x, Treatment('b')) to choose the reference level.",
     "ns": "Write cr(x, df=4, constraints='center') for a natural spline.",
     "ifelse": "Write where(condition, a, b).",

@@ -7,7 +7,8 @@ from typing import Any
 
 from filbert.errors import InputError
 from filbert.formula.expression import MOST_DEPTH, QUOTED, Expression
-from filbert.formula.functions import BAR_ADVICE
+from filbert.formula.functions import BAR_ADVICE, SMOOTH_ALONE
+from filbert.formula.smooths import SMOOTHS, SmoothCall
 
 # A product of covariates. The intercept is the empty one.
 Product = tuple[Expression, ...]
@@ -46,6 +47,7 @@ class Formula:
     products: tuple[Product, ...]
     offsets: tuple[Expression, ...]
     bars: tuple[Bar, ...]
+    smooths: tuple[SmoothCall, ...]
 
 
 def columns_in(products: Iterable[Iterable[Expression]]) -> list[str]:
@@ -64,8 +66,8 @@ def parse_terms(text: str, names: Sequence[Any]) -> tuple[Product, ...]:
     parser = _Parser(text, names)
     parser.accept("~")
     formula = parser.right_side(None)
-    if formula.bars or formula.offsets:
-        raise InputError(f"The formula {text!r} cannot have a bar or an offset here.")
+    if formula.bars or formula.offsets or formula.smooths:
+        raise InputError(f"The formula {text!r} cannot have a bar, a smooth or an offset here.")
     return formula.products
 
 
@@ -86,6 +88,7 @@ class _Parser:
         self.at = self.depth = 0
         self.offsets: list[Expression] = []
         self.bars: list[Bar] = []
+        self.smooths: list[SmoothCall] = []
 
     def accept(self, *symbols: str) -> str | None:
         if self.tokens[self.at] not in symbols:
@@ -128,9 +131,12 @@ class _Parser:
         products = self.sum(intercept=True, outermost=True)
         if self.tokens[self.at]:
             raise self.unexpected()
-        if response and frozenset([response]) in products:
+        smoothed = any(response in smooth.covariates for smooth in self.smooths)
+        if response and (smoothed or frozenset([response]) in products):
             raise self.error(f"has the response {response.name!r} among its covariates.")
-        return Formula(response, _by_degree(products), tuple(self.offsets), tuple(self.bars))
+        return Formula(
+            response, _by_degree(products), (*self.offsets,), (*self.bars,), (*self.smooths,)
+        )
 
     def sum(self, *, intercept: bool = False, outermost: bool = False) -> _Products:
         products = dict(_INTERCEPT) if intercept else {}
@@ -146,7 +152,7 @@ class _Parser:
                 if removed != _INTERCEPT and not removed.keys() & products.keys():
                     raise self.error(f"removes {self.since(start)!r}, which it does not have.")
                 products = _without(products, removed)
-            elif not (outermost and (self.offset() or self.bar())):
+            elif not (outermost and (self.offset() or self.smooth() or self.bar())):
                 added = self.product()
                 products.update(_without(added, products))
             if not (following := self.accept("+", "-")):
@@ -158,6 +164,17 @@ class _Parser:
             return False
         self.at += 1
         self.offsets.append(Expression.parse(self.bracketed()[1:-1]))
+        return True
+
+    def smooth(self) -> bool:
+        kind = self.tokens[self.at]
+        if kind not in SMOOTHS or self.tokens[self.at + 1] != "(":
+            return False
+        self.at += 1
+        written = kind + self.bracketed()
+        if self.tokens[self.at] in (":", "*", "/", "^", "**", "%in%"):
+            raise self.error(f"has {written!r} in an interaction. {SMOOTH_ALONE}")
+        self.smooths.append(SmoothCall.parse(written))
         return True
 
     def bar(self) -> bool:

@@ -8,9 +8,13 @@ import pandas as pd
 
 from filbert._display import as_text, plot_text
 from filbert._extras import require
+from filbert.errors import InputError
 from filbert.latent.plots.maps import Painter, choropleth, field, map_panels
 from filbert.latent.plots.panels import BAND, INK, MUTED, Panel, evenly_spaced
 from filbert.latent.plots.polygons import read_outlines
+from filbert.latent.plots.smooths import lag_panels, smooth_panels
+from filbert.latent.smooths import BoundSmooth
+from filbert.latent.terms.lagged import LagBasis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -97,9 +101,20 @@ def _intervals(axes: "Axes", effects: pd.DataFrame, title: str) -> None:
         axes.set_ylabel(f"rank among {len(effects):,} levels")
 
 
-def effect_panels(fit: "Fit", name: str, geometry: Any, most: int) -> list[Panel]:
+def effect_panels(
+    fit: "Fit", name: str, geometry: Any, most: int, scale: str = "link"
+) -> list[Panel]:
     """Return at most so many panels, of the kind that suits the term."""
-    term, effects = fit.model._terms[name], fit.effects(name)
+    if scale not in ("link", "response"):
+        raise InputError(f"scale must be 'link' or 'response', not {scale!r}.")
+    term, response = fit.model._terms[name], scale == "response"
+    if isinstance(term, BoundSmooth) and geometry is None:
+        return smooth_panels(fit, term, response, most)
+    if isinstance(term.basis, LagBasis) and geometry is None:
+        return lag_panels(fit, term.basis, response)
+    if response:
+        raise InputError(f"scale='response' is for smooths and lags, and {name!r} is neither.")
+    effects = fit.effects(name)
     painter: Painter
     if geometry is not None:
         slices = _slices(effects, int(term.time_level == 0 and effects.index.nlevels > 1))

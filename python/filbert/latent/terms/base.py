@@ -35,6 +35,7 @@ class BoundTerm(ABC):
     time_level: int | None = None  # the part of the labels that is a time, if any
     covariates: Sequence[str] = ()  # the name of what multiplies each component, if anything does
     lines: Sequence[str] | None = None  # see `Term`
+    basis: object = None  # what a kind of term needs for summaries of its own, such as a lag's
 
     @abstractmethod
     def new_design(self, table: Table) -> tuple[_core.SparseMatrix, "_core.NewLevels"]:

@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,13 +16,12 @@ from filbert._sparse import from_scipy, to_scipy
 from filbert._state import storable
 from filbert._table import Source
 from filbert.errors import InputError
+from filbert.formula.smooths import Extrapolation, check_extrapolation
 from filbert.latent.terms.clock import Clock, as_length
 from filbert.latent.terms.sources import Reader, private
 from filbert.latent.terms.term import Built, NewRows, Structure, Term, make_term
 
 MOST_KNOTS = 1_000_000
-
-Extrapolation = Literal["extend", "clip", "raise"]
 
 
 class _Axis:
@@ -148,9 +147,7 @@ def _refuse_beyond(axis: _Axis, beyond: Mask, what: str, rows: Reader) -> None:
 
 
 def _walk(kind: str, t: Source, cyclic: Any, knots: Any, extrapolation: Extrapolation) -> Series:
-    if not isinstance(extrapolation, str) or extrapolation not in get_args(Extrapolation):
-        choices = listing(get_args(Extrapolation))
-        raise InputError(f"extrapolation must be one of {choices}, not {extrapolation!r}.")
+    check_extrapolation(extrapolation)
     none = cyclic is None or cyclic is False
     period = 0.0 if none else as_length(cyclic, "cyclic, the length of the cycle,")
     if isinstance(knots, numbers.Number):

@@ -32,6 +32,7 @@ class Built:
     mesh: Mesh | None = None
     time_level: int | None = None
     covariates: Sequence[str] = ()
+    basis: object = None
 
 
 class Structure(ABC):
@@ -64,6 +65,12 @@ def label_pairs(first: pd.Index, second: pd.Index) -> pd.MultiIndex:
         codes += [level[positions] for level in index.codes]
         names += index.names
     return pd.MultiIndex(levels, codes, names=names, verify_integrity=False)
+
+
+def label_copies(labels: pd.Index, copies: pd.Index) -> pd.MultiIndex:
+    """Label the effects of each copy in turn, with the copy as the last part."""
+    pairs = label_pairs(copies, labels)
+    return pairs.reorder_levels(list(np.roll(range(pairs.nlevels), -copies.nlevels)))
 
 
 def _one_level(labels: Any) -> pd.MultiIndex:
@@ -159,12 +166,11 @@ class Bound(BoundTerm):
         self.name, self.term, self.labels = spec.name, built.term, built.labels
         self.kind, self.mesh, self.time_level = spec.structure.kind, built.mesh, built.time_level
         self._spec, self._built, self._copies, self._by = spec, built, copies, by
-        self.lines = spec.lines
+        self.lines, self.basis = spec.lines, built.basis
         self.covariates = product_name([*built.covariates, by.name]) if by else built.covariates
         if copies is not None:
             self.term = _core.replicate(built.term, list(map(str, copies)))
-            pairs = label_pairs(copies, built.labels)
-            self.labels = pairs.reorder_levels(list(np.roll(range(pairs.nlevels), -copies.nlevels)))
+            self.labels = label_copies(built.labels, copies)
         # The copies share one average, as without a covariate they share the intercept.
         if self.covariates and not as_factor and _core.sums_to_zero(built.term):
             self.term = _core.with_average(self.term)
