@@ -36,10 +36,10 @@ void bind_spline(py::module_& module) {
 
 void bind_lags(py::module_& module) {
   py::class_<terms::LagSpec>(module, "LagSpec").def(py::init<int, Spline, int>());
-  module.def("lag_histories",
-             [](const ExposureArrays& rows, int lags, const ExposureArrays& earlier) {
-               return as_array(terms::lag_histories(as_exposures(rows), lags, as_exposures(earlier)));
-             });
+  module.def(
+      "lag_histories", [](const ExposureArrays& rows, int lags, const ExposureArrays& earlier) {
+        return as_array(terms::lag_histories(as_exposures(rows), lags, as_exposures(earlier)));
+      });
   module.def("lagged",
              [](const terms::LagSpec& spec, const Spline& spline, const Array<double>& values) {
                return terms::lagged(spec, spline, as_span(values));
@@ -62,7 +62,8 @@ void bind_smooths(py::module_& module) {
                           bool interaction_only) {
     std::vector<terms::SmoothAxis> axes;
     axes.reserve(given.size());
-    for (const auto& [name, spline, values] : given) axes.push_back({name, spline, as_span(values)});
+    for (const auto& [name, spline, values] : given)
+      axes.push_back({name, spline, as_span(values)});
     return terms::smooth(axes, interaction_only);
   });
   py::enum_<terms::Averages>(module, "Averages")

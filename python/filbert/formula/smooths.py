@@ -20,7 +20,7 @@ _BRACKET_OR_COMMA = re.compile(QUOTED + r"|[][(){},]")
 _OPTION = re.compile(r"\s*([\w.]+)\s*=(?!=)(.*)", re.DOTALL)
 _OPTIONS = ("k", "by", "cyclic", "extrapolation")
 _ADVICE = {
-    "bs": "The basis is always cubic. For a cycle give cyclic=<period>, and for groups write (1 | g).",
+    "bs": "Splines are cubic. For a cycle give cyclic=<period>, and for groups write (1 | g).",
     "df": "The smoothness is learnt, and k= is the size of the basis.",
     "fx": "For a spline without a penalty, write cr(x, df=4, constraints='center').",
     "sp": 'Fix the smoothness with priors={"s(x).sd": ...}.',

@@ -51,7 +51,7 @@ def with_new_histories(
     for basis in bases:
         rows = Reader(table, basis.name, new=True)
         histories[basis.history_column] = found = basis.history.of(rows)
-        short = np.isnan(found).any(axis=1)
+        short = np.asarray(np.isnan(found).any(axis=1))
         incomplete |= short
         if not short.any():
             continue

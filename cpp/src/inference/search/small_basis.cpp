@@ -85,7 +85,8 @@ void check_bases(Job& job) {
     if (pattern.bins == 0 || !pattern.is_significant()) continue;
     job.note(text("The basis of '", term.name, "' may be too small: a pattern along it makes up ",
                   std::max(1L, std::lround(100 * pattern.share())),
-                  "% of the residuals' variance. Raise k, or add a term for correlated noise."),
+                  "% of the residuals' variance. Raise k, take the logarithm of a very skewed "
+                  "covariate, or add a term for correlated noise."),
              pattern.share() > kSeriousShare);
   }
 }

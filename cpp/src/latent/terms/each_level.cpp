@@ -59,6 +59,7 @@ TermPointer for_each_level(const TermPointer& smooth, const std::vector<std::str
   layout.constraints = kronecker(SparseMatrix::identity(levels), one.layout.constraints);
   layout.effects = kronecker(SparseMatrix::identity(levels), one.layout.effects);
   layout.refinable = one.layout.refinable;
+  layout.notes = one.layout.notes;
   add_lines_of_levels(one.layout, labels, averages, layout);
   for (int level = 0; level < levels; ++level) {
     for (const int pin : one.layout.pins) layout.pins.push_back(level * size + pin);

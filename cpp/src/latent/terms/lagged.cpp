@@ -39,9 +39,9 @@ Margin lag_margin(const LagSpec& spec) {
 TermPointer lag_term(const LagSpec& spec, std::span<const Margin> margins) {
   WeightedSum sum = tensor_smooth(margins);
   if (spec.left_out > 0) {
-    sum.layout.notes.push_back(
-        text(spec.left_out, spec.left_out == 1 ? " row was" : " rows were",
-             " left out for an incomplete history over lags 0 to ", spec.lags, "."));
+    sum.layout.notes.push_back(text(spec.left_out, spec.left_out == 1 ? " row was" : " rows were",
+                                    " left out for an incomplete history over lags 0 to ",
+                                    spec.lags, "."));
   }
   return make_term(std::move(sum));
 }
@@ -50,7 +50,8 @@ TermPointer lag_term(const LagSpec& spec, std::span<const Margin> margins) {
 SparseMatrix known_histories(std::span<const double> histories, int lags) {
   if (lags < 0 || histories.size() % (lags + 1) != 0)
     throw InputError(text("Each history needs a value for lags 0 to ", lags, "."));
-  SparseMatrix result = SparseMatrix::zero(static_cast<int>(histories.size() / (lags + 1)), lags + 1);
+  SparseMatrix result =
+      SparseMatrix::zero(static_cast<int>(histories.size() / (lags + 1)), lags + 1);
   checked_product(result.rows, 4 * result.columns, "The design of a distributed lag");
   auto next = histories.begin();
   for (int row = 0; row < result.rows; ++row) {

@@ -23,6 +23,15 @@ namespace {
 // Across a gap in the data, the slope may change only as much as over this many median intervals.
 // A far outlier then decides neither the meaning of sd nor the conditioning.
 constexpr double kLongestBend = 30;
+// The penalty also has the squared change in the second derivative over each interval, times the
+// interval and this. It damps the wiggles that the knots can barely resolve, so that a generous
+// basis is as accurate as one of just the right size.
+constexpr double kRollOff = 1;
+// A product's edges have data on one side only. So in the mean square that weighs the other
+// margins' penalties, each end counts as this share of the whole axis more.
+constexpr double kEndMass = 1.0 / 3;
+// A lognormal covariate gets there when its logarithm has an sd of 2 to 2.5.
+constexpr double kMostSpanInMiddleHalves = 300;
 // Times of one phase differ by rounding, up to this share of a period.
 constexpr double kSamePhase = 1e-9;
 // As for a walk: the change of slope, over one interval, at which a search starts.
@@ -68,15 +77,33 @@ class UnitSplines {
     }
     std::vector<Triplet> integral;
     for (int j = 0; j < intervals_; ++j) {
-      const double sixth = (knot(j + 1) - knot(j)) / 6;
-      integral.insert(
-          integral.end(),
-          {{j, j, 2 * sixth}, {j + 1, j + 1, 2 * sixth}, {j, j + 1, sixth}, {j + 1, j, sixth}});
+      const double length = knot(j + 1) - knot(j);
+      const double own = length * (1.0 / 3 + kRollOff);
+      const double shared = length * (1.0 / 6 - kRollOff);
+      integral.insert(integral.end(),
+                      {{j, j, own}, {j + 1, j + 1, own}, {j, j + 1, shared}, {j + 1, j, shared}});
     }
     const int count = intervals_ + 1;
     const SparseMatrix second = folded(count, bends);
     return product(transpose(second),
                    product(SparseMatrix::from_triplets(count, count, integral), second));
+  }
+
+  // The points' weights in the mean square, by Simpson's three-eighths rule.
+  [[nodiscard]] SparseMatrix point_weights() const {
+    const double longest = kLongestBend * median_interval();
+    SparseMatrix weights = SparseMatrix::identity(3 * intervals_ + 1);
+    std::ranges::fill(weights.values, 0.0);
+    for (int j = 0; j < intervals_; ++j) {
+      // Across a gap in the data, a spline's values grow with the length.
+      const double weight = std::pow(std::min(1.0, longest / (knot(j + 1) - knot(j))), 2);
+      for (int point = 3 * j; const int share : {1, 3, 3, 1})
+        weights.values[point++] += share * weight;
+    }
+    for (double* end : {&weights.values.front(), &weights.values.back()})
+      *end *= cyclic_ ? 1 : 1 + kEndMass * 8 * intervals_;
+    as_vector(weights.values) /= as_vector(weights.values).sum();
+    return weights;
   }
 
  private:
@@ -128,15 +155,6 @@ class UnitSplines {
   int intervals_;
   std::vector<double> knots_;
 };
-
-// The mean square of a spline, by Simpson's three-eighths rule on its points.
-SparseMatrix mean_square(const SparseMatrix& effects) {
-  SparseMatrix weights = SparseMatrix::identity(effects.rows);
-  for (int point = 0; point < effects.rows; ++point) weights.values[point] = point % 3 == 0 ? 2 : 3;
-  weights.values.front() = weights.values.back() = 1;
-  as_vector(weights.values) /= as_vector(weights.values).sum();
-  return product(transpose(effects), product(weights, effects));
-}
 
 // Fills in the free functions and the functionals.
 void tie_to_data(Margin& margin, const Spline& spline, std::span<const double> unit_points,
@@ -205,14 +223,18 @@ Margin::Margin(const SmoothAxis& axis) : name(axis.name) {
   const UnitSplines splines(spline);
   effects = splines.values();
   penalty = splines.penalty();
-  mass = mean_square(effects);
+  mass = product(transpose(effects), product(splines.point_weights(), effects));
   tie_to_data(*this, spline, splines.points(), values);
   // The quartiles lie among the data, where the ends may be outliers.
   pins = {size() / 4, size() - 1 - size() / 4};
   pins.resize(free_count());
   const double scale = unit_variance_scale(*this);
   as_vector(penalty.values) *= scale;
-  rough_sd = kRoughInnovation * std::sqrt(scale / std::pow(splines.median_interval(), 3));
+  unevenness = 1 / splines.median_interval();
+  rough_sd = kRoughInnovation * std::sqrt(scale * std::pow(unevenness, 3));
+  const std::size_t quarter = values.size() / 4;
+  lopsided = values.back() - values.front() >
+             kMostSpanInMiddleHalves * (values[values.size() - 1 - quarter] - values[quarter]);
   refinable = std::ssize(values) > size();
 }
 

@@ -25,7 +25,9 @@ struct Margin {
   SparseMatrix functionals;
   std::vector<int> pins;
   SparseMatrix penalty;    // scaled so that the effects' variances have the geometric mean 1
-  SparseMatrix mass;       // the spline's mean square, in which all intervals count equally
+  SparseMatrix mass;       // the spline's mean square, with equal weight on each interval
+  double unevenness = 1;   // the span over the median interval
+  bool lopsided = false;   // most values lie in a tiny part of the span
   double rough_sd = 0;     // at which the curve can turn at every knot
   bool centred = false;    // a product sums to zero along this axis
   bool refinable = false;  // the data have values between the knots

@@ -23,6 +23,8 @@ constexpr int kMostAxes = 4;  // a row has 4^axes entries
 // A variance of less than this share of another axis's cannot be told from 0, and its penalty would
 // round the other away.
 constexpr double kLeastVarianceShare = 1e-7;
+// Beyond this, rounding hides how the lines of a product differ among all but the farthest rows.
+constexpr double kMostUnevenness = 7e5;
 
 template <typename Factor>
 SparseMatrix product_over(std::span<const Margin> margins, const Factor& factor) {
@@ -153,7 +155,8 @@ void weigh_margins(std::span<const Margin> margins, WeightedSum& sum) {
     Dual result = constant;
     for (std::size_t at = 0; at < shares.size();) {
       Dual precision;
-      for (std::size_t d = 0; d < sds.size(); ++d) precision = precision + shares[at++] * weights[d];
+      for (std::size_t d = 0; d < sds.size(); ++d)
+        precision = precision + shares[at++] * weights[d];
       result = result + logarithm(precision);
     }
     return result;
@@ -163,6 +166,12 @@ void weigh_margins(std::span<const Margin> margins, WeightedSum& sum) {
 }  // namespace
 
 WeightedSum tensor_smooth(std::span<const Margin> margins) {
+  for (const Margin& margin : margins) {
+    if (margins.size() == 1 || margin.unevenness <= kMostUnevenness) continue;
+    throw InputError(text("The values of '", margin.name,
+                          "' are spread too unevenly for a smooth of several covariates. Take "
+                          "their logarithm, or correct the outliers."));
+  }
   int size = 1;
   double cells = 1;
   for (const Margin& margin : margins) {
@@ -181,6 +190,13 @@ WeightedSum tensor_smooth(std::span<const Margin> margins) {
   constrain_smooth(margins, sum.layout);
   free_lines(margins, sum.layout);
   weigh_margins(margins, sum);
+  for (const Margin& margin : margins) {
+    if (!margin.lopsided) continue;
+    sum.layout.notes.push_back(
+        text("The values of '", margin.name,
+             "' have a very long tail or far outliers, and one smoothness may not suit both those "
+             "and the rest. Their logarithm may serve better."));
+  }
   // Data with many cycles give sd a second mode near zero, so the search starts above the first.
   for (std::size_t d = 0; d < margins.size(); ++d) {
     Parameter& sd = sum.layout.parameters[d];

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 #include "filbert/errors.h"
 #include "filbert/smooths.h"
@@ -10,13 +11,20 @@
 #include "support/text.h"
 
 // Quantiles leave a long tail without knots, and even spacing leaves the bulk without any. So the
-// knots share out the cube roots of the gaps between values, which is between the two.
+// knots share out the cube roots of the gaps between values, which is between the two, and a fixed
+// part by rank, which keeps some in the bulk however long the tail is.
 
 namespace filbert::terms {
 namespace {
 
-// An interval below this share of the median one would only make the penalty ill conditioned.
-constexpr double kShortestInterval = 0.01;
+constexpr double kWeightOfRank = 0.5;  // beside 1 for the cube roots
+// Shorter intervals would only make the penalty ill conditioned. They are measured against the
+// median one, and against the second longest, since the longest may lead to an outlier.
+constexpr double kShareOfMedian = 1e-3;
+constexpr double kShareOfLong = 2e-5;
+constexpr double kShareOfLongInProduct = 1e-4;
+// Even beside an outlier, rounding would swamp an interval below this share of the span.
+constexpr double kShareOfSpan = 3e-8;
 // Values on a grid tie in the choice of a knot, and rounding must not decide.
 constexpr double kTieBreak = 1 + 1e-6;
 
@@ -46,6 +54,8 @@ std::vector<double> spread_knots(const std::vector<double>& values, int interval
   const int gaps = static_cast<int>(weights.size());
   if (gaps <= intervals) return values;
   for (double& weight : weights) weight = std::cbrt(weight);
+  const double by_rank = kWeightOfRank * interval_weight(weights, intervals) * intervals / gaps;
+  for (double& weight : weights) weight += by_rank;
   const double whole = interval_weight(weights, intervals);
   for (double& weight : weights) weight = std::min(weight, whole);
 
@@ -66,14 +76,19 @@ std::vector<double> spread_knots(const std::vector<double>& values, int interval
   return knots;
 }
 
-std::vector<double> without_near_ties(const std::vector<double>& knots, std::size_t least) {
-  const double shortest = kShortestInterval * median_of(gaps_between(knots));
+std::vector<double> without_near_ties(const std::vector<double>& knots, int dimensions) {
+  std::vector<double> gaps = gaps_between(knots);
+  std::ranges::sort(gaps, std::greater());
+  const double shortest =
+      std::max({kShareOfMedian * gaps[gaps.size() / 2],
+                (dimensions == 1 ? kShareOfLong : kShareOfLongInProduct) * gaps[1],
+                kShareOfSpan * (knots.back() - knots.front())});
   std::vector<double> kept{knots.front()};
   for (const double knot : knots) {
     if (knot - kept.back() >= shortest && knots.back() - knot >= shortest) kept.push_back(knot);
   }
   kept.push_back(knots.back());
-  return kept.size() < least ? knots : kept;
+  return kept;
 }
 
 }  // namespace
@@ -89,8 +104,14 @@ Spline Spline::for_values(std::span<const double> values, const Options& options
   const int size =
       options.size > 0 ? options.size : default_size(distinct.size(), options.dimensions);
   if (cyclic) distinct.push_back(distinct.front() + options.period);
-  return Spline(without_near_ties(spread_knots(distinct, cyclic ? size : size - 1), cyclic ? 4 : 3),
-                cyclic);
+  std::vector<double> knots =
+      without_near_ties(spread_knots(distinct, cyclic ? size : size - 1), options.dimensions);
+  if (std::ssize(knots) < (cyclic ? 4 : 3)) {
+    throw InputError(
+        "A spline needs at least 3 distinct values, but these nearly tie, beside their range. "
+        "Check for far outliers.");
+  }
+  return Spline(std::move(knots), cyclic);
 }
 
 }  // namespace filbert::terms

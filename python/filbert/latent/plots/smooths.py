@@ -10,6 +10,7 @@ import scipy.sparse
 from filbert._column import Floats
 from filbert._display import plot_text
 from filbert._sparse import from_scipy, to_scipy
+from filbert.latent.family import Family
 from filbert.latent.partial_effects import lag_effects, summarise_rows
 from filbert.latent.plots.panels import BAND, INK, MUTED, Panel, evenly_spaced
 from filbert.latent.smooths import BoundSmooth
@@ -23,8 +24,7 @@ if TYPE_CHECKING:
 _CURVE_VALUES = 150
 _SURFACE_VALUES = 40
 _MOST_MARKS = 1000
-_CONTOURS = 14
-# What the exponential of a difference in the linear predictor is, by the link.
+_CONTOURS = 20
 _RATIOS = {"log": "ratio of means", "logit": "odds ratio", "cloglog": "hazard ratio"}
 
 
@@ -40,6 +40,7 @@ def _curve(
     opacity = float(np.clip(10 / np.sqrt(len(marks) + 1), 0.3, 0.8))
     along = axes.get_xaxis_transform()
     axes.vlines(marks, 0, 0.03, transform=along, color="black", linewidth=0.5, alpha=opacity)
+    axes.locator_params("x", integer=at.dtype.kind == "i")
     axes.set_ymargin(0.08)
     axes.set(**{key: plot_text(text) for key, text in texts.items()})
 
@@ -54,12 +55,17 @@ def _surface(
 ) -> None:
     """Draw values that are indexed by the horizontal and the vertical coordinate."""
     from matplotlib.colors import CenteredNorm
+    from matplotlib.ticker import MaxNLocator
 
     grid = values.unstack(0)
     colours: dict[str, Any] = {"cmap": "viridis"}
     if neutral is not None:
         colours = {"cmap": "RdBu_r", "norm": CenteredNorm(neutral)}
-    filled = axes.contourf(grid.columns, grid.index, grid, _CONTOURS, **colours)
+    # One contour lies at the neutral value, so that no band holds both signs.
+    origin = neutral or 0.0
+    steps = MaxNLocator(_CONTOURS).tick_values(values.min() - origin, values.max() - origin)
+    filled = axes.contourf(grid.columns, grid.index, grid, np.add(origin, steps), **colours)
+    axes.locator_params("y", integer=grid.index.dtype.kind == "i")
     if points:
         shown = evenly_spaced(len(points[0]), _MOST_MARKS)
         axes.plot(*(x[shown] for x in points), ".", color="black", markersize=1, alpha=0.35)
@@ -117,7 +123,7 @@ def smooth_panels(fit: "Fit", term: BoundSmooth, response: bool, most: int) -> l
         title = term.name if codes is None else f"{term.name}: {levels[level]}"
         points = [values[rows] for values in data]
         if len(shown) == 1:
-            texts = {"title": title, "xlabel": shown[0].name, "ylabel": legend}
+            texts: dict[str, Any] = {"title": title, "xlabel": shown[0].name, "ylabel": legend}
             panels.append(partial(_curve, table=found, rug=points[0], neutral=neutral, **texts))
             continue
         surface = partial(_surface, points=points, title=title)
@@ -128,10 +134,17 @@ def smooth_panels(fit: "Fit", term: BoundSmooth, response: bool, most: int) -> l
     return panels
 
 
+def _ratio_of(family: Family) -> str | None:
+    """Say what the exponential of a difference in the linear predictor is, if it is anything."""
+    made = family._make()
+    usual = "log" if made.takes_exposure else "logit" if made.takes_trials else ""
+    return _RATIOS.get(family.link or usual)
+
+
 def lag_panels(fit: "Fit", basis: LagBasis, response: bool) -> list[Panel]:
     """Return the sum over lags by value, and the surface; or for a linear lag, each lag's slope."""
     name, seen = basis.name, basis.history.values
-    ratio = _RATIOS.get(fit.model.family.link or "") if response else None
+    ratio = _ratio_of(fit.model.family) if response else None
     legend, neutral = (ratio, 1.0) if ratio else ("effect", 0.0)
 
     def effects(at: Any, reference: float, by_lag: bool) -> pd.DataFrame:
