@@ -1,4 +1,4 @@
-"""Three simulated joint studies with default settings: their times, and whether each finds the truth.
+"""Three simulated joint studies with default settings: their times, and what they recover.
 
     python benchmarks/joint_studies.py
 

@@ -83,11 +83,11 @@ def our_rate(build):
 def their_maximum(path, family, formulas):
     job = json.dumps({"data": str(path), "family": family, "formulas": formulas})
     command = ["Rscript", HERE / "predictors_peers.R", job]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return json.loads(subprocess.check_output(command))
 
 
 def peer_job(model, data, formulas):
-    """The same model for PyMC, with each predictor's columns made orthogonal as our prior has them."""
+    """The same model for PyMC, with the columns made orthogonal as our prior has them."""
     priors, predictors = model.priors, {}
     for position, formula in enumerate(formulas):
         left, right = formula.split(" ~ ")
@@ -115,7 +115,7 @@ def their_rate(python, job):
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(pickle.dumps(job))
         command = [python, HERE / "predictors_nutpie.py", PEERS, file.name]
-        return float(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1])
+        return float(subprocess.check_output(command).split()[-1])
 
 
 def report(name, build, theirs, job, python):

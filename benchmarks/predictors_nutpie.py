@@ -51,7 +51,9 @@ def regression(family, y, predictors):
         return pm.Normal("y", eta, pt.exp(own["sigma"]), observed=y)
     if family == "ordinal":
         count, ordered = y.max() - 1, pm.distributions.transforms.ordered
-        cuts = pm.Normal("cuts", 0, 10, shape=count, transform=ordered, initval=np.arange(count))
+        cuts = pm.Normal(
+            "cuts", 0, 10, shape=count, transform=ordered, initval=np.arange(count) - 1.5
+        )
         for k in range(count):
             pm.Deterministic(f"cut.{k}", cuts[k])
         return pm.OrderedLogistic("y", eta, cuts, observed=y - 1, compute_p=False)

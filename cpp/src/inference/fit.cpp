@@ -8,6 +8,7 @@
 #include "inference/job.h"
 #include "inference/ml/likelihood_model.h"
 #include "inference/search/identifiability.h"
+#include "inference/search/small_basis.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -64,6 +65,7 @@ Fit run_method(const Model& model, const FitOptions& options) {
       break;
   }
   hear_objections(job);
+  check_bases(job);
   check_finite(job.fit);
   return std::move(job.fit);
 }

@@ -34,6 +34,7 @@ LatentRows::LatentRows(SparseMatrix map, const SparseMatrix& pattern) : map_(std
   }
   require_memory(static_cast<double>(pairs) * sizeof(int), "The design of the terms");
   slots_.reserve(pairs);
+  windows_ = WindowRows::of(map_, pattern);
   for (int row = 0; row < map_.rows; ++row) {
     poll_now_and_then(row);
     for (int a = map_.starts[row]; a < map_.starts[row + 1]; ++a) {
@@ -84,6 +85,7 @@ void LatentRows::for_rows(int first, std::size_t count, const Body& body) const 
 }
 
 void LatentRows::add_product(int first, std::span<const double> u, std::span<double> result) const {
+  if (windows_) return windows_->add_product(first, u, result);
   for_rows(first, result.size(),
            [=](std::size_t i, auto width, const int* nodes, const double* z, const int*) {
              double sum = result[i];
@@ -94,6 +96,7 @@ void LatentRows::add_product(int first, std::span<const double> u, std::span<dou
 
 void LatentRows::add_transposed(int first, std::span<const double> by_row,
                                 std::span<double> result) const {
+  if (windows_) return windows_->add_transposed(first, by_row, result);
   for_rows(first, by_row.size(),
            [=](std::size_t i, auto width, const int* nodes, const double* z, const int*) {
              const double factor = by_row[i];
@@ -103,6 +106,7 @@ void LatentRows::add_transposed(int first, std::span<const double> by_row,
 
 void LatentRows::add_gram(int first, std::span<const double> weights,
                           std::span<double> values) const {
+  if (windows_) return windows_->add_gram(first, weights, values);
   for_rows(first, weights.size(),
            [=](std::size_t i, auto width, const int*, const double* z, const int* slots) {
              for (int a = 0; a < width; ++a) {
@@ -114,6 +118,7 @@ void LatentRows::add_gram(int first, std::span<const double> weights,
 
 void LatentRows::add_variances(int first, std::span<const double> covariance,
                                std::span<double> result) const {
+  if (windows_) return windows_->add_variances(first, covariance, result);
   for_rows(first, result.size(),
            [=](std::size_t i, auto width, const int*, const double* z, const int* slots) {
              double sum = result[i];

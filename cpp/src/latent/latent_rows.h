@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "filbert/sparse_matrix.h"
+#include "latent/window_rows.h"
 
 namespace filbert {
 
@@ -34,6 +35,8 @@ class LatentRows {
                            std::span<double> result) const;
 
  private:
+  std::optional<WindowRows> windows_;  // where it is faster, it does the work
+
   template <typename Body>
   void for_rows(int first, std::size_t count, const Body& body) const;
 

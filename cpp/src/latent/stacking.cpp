@@ -164,8 +164,8 @@ int owner_of(const ModelSpec& spec, const std::map<std::string, std::string>& sh
   const TermLayout& first = copy->term->layout();
   const TermLayout& second = owner->term->layout();
   if (first.effects.rows != second.effects.rows || first.components != second.components ||
-      !std::ranges::equal(first.parameters, second.parameters, {}, &Parameter::name,
-                          &Parameter::name)) {
+      first.parameters.size() != second.parameters.size() ||
+      first.pattern.indices != second.pattern.indices) {
     throw InputError(text("'", user, "' cannot share '", name, "', which has another structure."));
   }
   return static_cast<int>(owner - spec.terms.begin());

@@ -117,7 +117,7 @@ def _numbered(models: Iterable[AnyModel], description: Description) -> Iterator[
     """Yield each model with its position. At the end the description has their count."""
     expected, count = description.count, 0
     for count, model in enumerate(models, 1):
-        if not isinstance(model, AnyModel):
+        if not isinstance(model, Fittable | TreeModel):
             raise InputError(
                 f"models must hold Model and TreeModel objects, but the one at position "
                 f"{count - 1} is a {type(model).__name__}."
@@ -148,7 +148,7 @@ def fit_many(
     progress: ShowProgress = "auto",
     **options: Any,
 ) -> Batch:
-    """Fit any mix of Model, Joint and TreeModel, each on one thread. A failure is one row of `status`.
+    """Fit models of any kinds, each on one thread. A failure is one row of `status`.
 
     `models` is a dict by name, a sequence, or an iterator, which is drawn from only as threads
     become free. The other arguments are those of `Model.fit_many`. Options that only

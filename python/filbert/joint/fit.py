@@ -14,9 +14,9 @@ from filbert._labels import listing
 from filbert.errors import InputError
 from filbert.latent.draws import UnknownName
 from filbert.latent.fit import Fit
+from filbert.latent.partial_effects import summarise_term
 from filbert.latent.prediction import term_request
 from filbert.latent.saved_sizes import check_sizes
-from filbert.latent.summaries import summary_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -107,10 +107,7 @@ class PartFit(Fit):
         self.model._term_position(term)
         if not self._is_sharing(term):
             return super().effects(term)
-        with self._running() as run:
-            request = term_request(self.model, term, run)
-            rows = _core.predict(self.model._design, self._result, self._joint_draws(), request)[0]
-        return summary_table(rows, self.model._terms[term].labels)
+        return summarise_term(self, term, None, self.model._terms[term].labels)
 
     def _named_draws(self, name: str) -> Floats:
         term = name.removesuffix(".effect")

@@ -21,6 +21,7 @@ from filbert.latent.describe import fit_page
 from filbert.latent.draws import NamedArrays
 from filbert.latent.loo import Loo, cross_validate
 from filbert.latent.options import Method, core_options
+from filbert.latent.partial_effects import lag_effects
 from filbert.latent.prediction import Outputs
 from filbert.latent.saved_sizes import check_sizes
 from filbert.latent.search import Pilot, Search, pilot_of, search_of
@@ -142,6 +143,8 @@ class Fit(Displayed):
                     design, self._result, position, run
                 )
         return summary_table(self._effects[position], self.model._terms[term].labels)
+
+    lag_effects = lag_effects
 
     @property
     def draws(self) -> Mapping[str, Floats]:
@@ -285,6 +288,7 @@ class Fit(Displayed):
         *,
         parameters: Sequence[str] | None = None,
         geometry: Any = None,
+        scale: str = "link",
     ) -> Figure:
         """Draw the fit, and return the Matplotlib figure.
 
@@ -294,10 +298,11 @@ class Fit(Displayed):
                 field), or "overview" (the posteriors and every term).
             parameters: The ones to show in "posterior", "trace" and "overview".
             geometry: For a map of a term: a polygon by label, such as a GeoSeries or a dict.
+            scale: For a smooth or a lag: "link", or "response" for the mean or a ratio.
         """
         from filbert.latent.plots import plot_fit
 
-        return plot_fit(self, what, parameters, geometry)
+        return plot_fit(self, what, parameters, geometry, scale)
 
     def save(self, path: FilePath) -> None:
         """Write the fit and its model's data to one file, which `filbert.load` opens."""

@@ -6,9 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from filbert import _core
 from filbert._column import Column
-from filbert._sparse import from_scipy, to_scipy
 from filbert._table import Table
 from filbert.errors import FitWarning, InputError
 from filbert.latent.terms.base import BoundTerm, TermSpec
@@ -40,13 +38,11 @@ def with_histories(
     return result, table.without(incomplete)
 
 
-def with_new_histories(
-    terms: Iterable[BoundTerm], table: Table, fixed: _core.SparseMatrix
-) -> tuple[Table, _core.SparseMatrix]:
-    """Return the new rows whose histories are complete, carrying those, and their X."""
+def with_new_histories(terms: Iterable[BoundTerm], table: Table) -> Table:
+    """Return the new rows whose histories are complete, carrying those."""
     bases = [term.basis for term in terms if isinstance(term.basis, LagBasis)]
     if not bases:
-        return table, fixed
+        return table
     histories, incomplete = {}, np.zeros(table.rows, dtype=bool)
     for basis in bases:
         rows = Reader(table, basis.name, new=True)
@@ -64,4 +60,4 @@ def with_new_histories(
             message = f"{column.what} is incomplete in {column.name_rows(unexpected)}"
             warnings.warn(f"{message}, so the result leaves those out.", FitWarning, stacklevel=6)
     kept = {name: values[~incomplete] for name, values in histories.items()}
-    return table.without(incomplete).with_columns(kept), from_scipy(to_scipy(fixed)[~incomplete])
+    return table.without(incomplete).with_columns(kept)

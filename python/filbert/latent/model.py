@@ -19,6 +19,7 @@ from filbert.latent.describe import model_page
 from filbert.latent.family import Family, as_family, read_response, response_levels
 from filbert.latent.fit import Fit
 from filbert.latent.fittable import Fittable, core_priors
+from filbert.latent.lag_rows import with_histories
 from filbert.latent.marginal import Marginals
 from filbert.latent.points import point_model
 from filbert.latent.predictors import Formulas, Predictor, read_predictors
@@ -32,9 +33,9 @@ class Model(Fittable[Fit]):
     """A regression with structured Gaussian effects. It is immutable, and safe from any thread.
 
     Args:
-        formula: Fixed effects, `offset(...)` and bars, as in `"y ~ x + (1 + x | g)"`. A model made
-            only for `fit_many` may leave the response out. In a list, each later formula is for a
-            parameter of the family, as in `["y ~ x", "sigma ~ x + (1 | g)"]`.
+        formula: Fixed effects, smooths, `offset(...)` and bars, as in `"y ~ s(x) + (1 | g)"`. A
+            model made only for `fit_many` may leave the response out. In a list, each later formula
+            is for a parameter of the family, as in `["y ~ x", "sigma ~ x + (1 | g)"]`.
         data: A pandas, Polars or Arrow table, or a dict of columns.
         family: A name such as `"poisson"`, or an `fb.Family`.
         latent: Further terms, such as `fb.bym2("area", graph=graph)`.
@@ -71,9 +72,10 @@ class Model(Fittable[Fit]):
     ) -> None:
         table, terms, family = Table(data), read_latent(latent), as_family(family)
         formula = list(formula) if isinstance(formula, list | tuple) else formula
+        terms, table = with_histories(terms, table, flag(dropna, "dropna"))
         predictors = read_predictors(formula, table, family, terms)
         sources = read_sources(table, trials=trials, exposure=exposure, weights=weights)
-        if flag(dropna, "dropna"):
+        if dropna:
             used = [source for predictor in predictors for source in predictor.sources(table)]
             table = table.dropna(used + [(source, name) for name, source in sources.items()])
         self._build(Recipe(formula, table, family, terms, read_priors(priors), sources), predictors)
@@ -103,6 +105,7 @@ class Model(Fittable[Fit]):
             table, trials=trials, exposure=exposure, offset=offset, weights=weights
         )
         terms, known = read_latent(latent), read_priors(priors)
+        terms, table = with_histories(terms, table, dropna=False)
         return cls._from_recipe(Recipe(regression, table, as_family(family), terms, known, sources))
 
     from_points = classmethod(point_model)

@@ -1,11 +1,11 @@
 """Summaries of combinations of one term's effects."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse
 
 from filbert import _core
 from filbert._column import Column, Floats
@@ -13,47 +13,31 @@ from filbert._labels import listing
 from filbert._run import flag, one_or_several
 from filbert._sparse import from_scipy, to_scipy
 from filbert.errors import InputError
+from filbert.latent.prediction import term_request
 from filbert.latent.summaries import summary_table
 from filbert.latent.terms.lagged import LagBasis
 
 if TYPE_CHECKING:
     from filbert.latent.fit import Fit
 
+Request = Callable[[_core.RunOptions], _core.PredictionRequest]
+
 _DEFAULT_VALUES = 25
 
 
-def summarise_rows(
-    fit: "Fit",
-    designs: Mapping[str, _core.SparseMatrix],
-    index: pd.Index,
-    *,
-    fixed: _core.SparseMatrix | None = None,
-    offset: float = 0.0,
-    kind: str = "link",
-) -> pd.DataFrame:
-    """Predict from the designs of some terms, by name. Without `fixed`, X is zero."""
-    model, none = fit.model, np.empty(0)
-    if fixed is None:
-        columns = model._regression.matrix(model._table).columns
-        fixed = from_scipy(scipy.sparse.csr_array((len(index), columns)))
+def summarise_request(fit: "Fit", request: Request, index: pd.Index) -> pd.DataFrame:
+    """Summarise a prediction whose rows were made by hand."""
     joint = fit._joint_draws()
     with fit._running() as run:
-        request = _core.PredictionRequest(
-            fixed=fixed,
-            terms=[(model._term_position(name), rows, None) for name, rows in designs.items()],
-            offset=np.full(len(index), offset),
-            exposure=none,
-            trials=none,
-            kind=_core.PredictionKind.__members__[kind],
-            groups=np.empty(0, np.int32),
-            weights=none,
-            average=False,
-            above=None,
-            draws=None,
-            run=run,
-        )
-        rows, _, _ = _core.predict(model._design, fit._result, joint, request)
+        rows, _, _ = _core.predict(fit.model._design, fit._result, joint, request(run))
     return summary_table(rows, index)
+
+
+def summarise_term(
+    fit: "Fit", term: str, design: _core.SparseMatrix | None, index: pd.Index
+) -> pd.DataFrame:
+    """Summarise what a term adds to its predictor in some rows; without a design, its effects."""
+    return summarise_request(fit, partial(term_request, fit.model, term, design=design), index)
 
 
 def _numbers(values: Any, argument: str) -> Column:
@@ -98,4 +82,4 @@ def lag_effects(
 
     baseline = np.repeat(basis.reachable(reference), len(values))
     contrast = design(basis.reachable(values)) - design(baseline)
-    return summarise_rows(fit, {term: from_scipy(contrast)}, index)
+    return summarise_term(fit, term, from_scipy(contrast), index)

@@ -78,15 +78,19 @@ def request_for(
     )
 
 
+def parameter_of(model: "Model", term: str) -> str:
+    """Name the parameter whose predictor a term is in; empty for the response's own."""
+    return next(own.parameter for own in model._predictors if term in dict(own.named_terms()))
+
+
 def term_request(
     model: "Model", term: str, run: _core.RunOptions, design: _core.SparseMatrix | None = None
 ) -> _core.PredictionRequest:
     """Ask for what one term adds to its predictor in some rows; by default, for its effects."""
     effects = len(model._terms[term].labels)
     design = _core.level_design(np.arange(effects), effects) if design is None else design
-    parameter = next(own.parameter for own in model._predictors if term in dict(own.named_terms()))
     rows = rows_of_terms(model, {term: design}, design.rows)
-    return request_for(model, rows, Quantity("link", parameter), run)
+    return request_for(model, rows, Quantity("link", parameter_of(model, term)), run)
 
 
 def _read_groups(table: Table, by: Source) -> Factor:

@@ -11,6 +11,7 @@ from filbert._table import Source, Table
 from filbert.errors import InputError
 from filbert.latent.family import Family
 from filbert.latent.regression import ArrayRegression, FormulaRegression, Regression
+from filbert.latent.smooths import terms_to_save, with_saved_knots
 from filbert.latent.terms.base import BoundTerm, TermSpec
 
 Formulas = str | list[str]
@@ -34,7 +35,8 @@ class Predictor:
     def __init__(self, parameter: str, regression: Regression, latent: Sequence[TermSpec]) -> None:
         self.parameter = self.prefix = parameter
         self.regression = regression
-        self.specs = [*regression.terms, *(t for t in latent if (t.on or "") == parameter)]
+        given = [term for term in latent if (term.on or "") == parameter]
+        self.specs = with_saved_knots(regression.terms, given)
 
     def sources(self, table: Table) -> list[tuple[Source, str]]:
         """List the columns and arrays that it reads."""
@@ -66,7 +68,7 @@ class Predictor:
 
     def stored(self) -> list[TermSpec]:
         """Specify the terms that the formula does not make again."""
-        return [term.stored() for term in self.terms[len(self.regression.terms) :]]
+        return terms_to_save(self.terms, len(self.regression.terms), self.parameter or None)
 
     def for_levels(self, levels: Sequence[str]) -> list["Predictor"]:
         """Return the copies that the core makes, one for each of a categorical's later levels."""

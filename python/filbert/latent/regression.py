@@ -21,6 +21,7 @@ from filbert.formula import Expansion, parse_formula
 from filbert.formula.evaluation import Evaluator
 from filbert.formula.grammar import columns_in
 from filbert.latent.bars import bar_terms
+from filbert.latent.smooths import smooth_terms
 from filbert.latent.terms.base import TermSpec
 
 
@@ -39,7 +40,7 @@ class FormulaRegression:
         self.response_columns = list(parts.response.columns) if parts.response else []
         self._response = parts.response
         self.response_name = parts.response.name if parts.response else None
-        self.terms = bar_terms(parts.bars)
+        self.terms = bar_terms(parts.bars) + smooth_terms(parts)
         self._products = parts.products
         self._offsets = [Evaluator(offset) for offset in parts.offsets]
         self._columns = columns_in([*parts.products, parts.offsets])
@@ -179,7 +180,7 @@ class ArrayRegression:
     def matrix(self, table: Table) -> _core.SparseMatrix:
         """Return the fitted X."""
         table.check_rows(self.fixed, self.fixed.shape[0], "X")
-        return from_scipy(self.fixed)
+        return from_scipy(self.fixed if table.kept is None else self.fixed[table.kept])
 
     def offset(self, table: Table) -> Floats:
         """An offset is an argument of its own here."""

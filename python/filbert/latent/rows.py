@@ -17,6 +17,7 @@ from filbert._run import one_or_several
 from filbert._sparse import from_scipy
 from filbert._table import Source, Table
 from filbert.errors import InputError
+from filbert.latent.lag_rows import with_new_histories
 
 if TYPE_CHECKING:
     from filbert.latent.model import Model
@@ -63,7 +64,10 @@ def rows_of(
     kept = _included(model, exclude)
     wanted = [own for own in model._predictors if only in (None, own.parameter)]
     names = [name for own in wanted for name, _ in own.named_terms() if name in kept]
-    table = model._table if data is None else model._regression.new_table(data)
+    table = model._table
+    if data is not None:
+        table = model._regression.new_table(data)
+        table = with_new_histories((model._terms[name] for name in names), table)
 
     def fixed_part(predictor: Predictor) -> FixedPart:
         if data is None:

@@ -43,10 +43,10 @@ def smooth_terms(formula: Formula) -> list[TermSpec]:
     ]
 
 
-def terms_to_save(terms: Iterable[BoundTerm], of_formula: int) -> list[TermSpec]:
+def terms_to_save(terms: Iterable[BoundTerm], of_formula: int, on: str | None) -> list[TermSpec]:
     """Specify all but the first terms, which a formula makes again, and its smooths' knots."""
     return [
-        term.stored()
+        replace(term.stored(), on=on) if isinstance(term, BoundSmooth) else term.stored()
         for position, term in enumerate(terms)
         if position >= of_formula or isinstance(term, BoundSmooth)
     ]

@@ -101,10 +101,16 @@ class ProbeList {
     std::optional<LevelScreen> screen;
     if (screened) screen.emplace(job_.laplace, hyper_.free()[k]);
 
+    // A smooth's search starts from a rough curve, and only a far smoother one is a rival.
+    const int term = structure_.term_of(hyper_.free()[k]);
+    const bool brief =
+        !bayesian_ && term < structure_.term_count() && structure_.layout(term).refinable;
+
     const std::size_t before = probes_.size();
     const auto add = [&](const char* what, double value) {
       if (screen && !rises_towards(*screen, k, value)) return;
-      probes_.push_back({text(what, " ", own.name), theta_, {}, cheap_ || screened ? -1 : k});
+      probes_.push_back(
+          {text(what, " ", own.name), theta_, {}, (cheap_ && !brief) || screened ? -1 : k});
       probes_.back().theta[k] = value;
       if (!thorough_) return;
       // An ascent from the end stops at the outermost mode, and would hide any before it.
@@ -112,8 +118,9 @@ class ProbeList {
       probes_.back().theta[k] = (theta_[k] + value) / 2;
     };
     if (theta_[k] > low - kLeastDistance) add("low", std::min(low, theta_[k] - kLeastDistance));
+    if (brief && theta_[k] > low + kLeastDistance) return false;
     if (theta_[k] < high + kLeastDistance) add("high", std::max(high, theta_[k] + kLeastDistance));
-    return probes_.size() > before;
+    return !brief && probes_.size() > before;
   }
 
   void add_trimmed_starts() {

@@ -36,7 +36,7 @@ def _chosen(fit: "Fit", parameters: str | Iterable[str] | None) -> list[str]:
 
 
 def plot_fit(
-    fit: "Fit", what: str, parameters: str | Iterable[str] | None, geometry: Any
+    fit: "Fit", what: str, parameters: str | Iterable[str] | None, geometry: Any, scale: str
 ) -> "Figure":
     """Do the work of `Fit.plot`."""
     terms = fit.model._terms
@@ -49,7 +49,10 @@ def plot_fit(
         what = f"{next(iter(terms))}.effect"
     if what not in _KINDS:
         name = what.removesuffix(".effect")
-        return draw_grids((effect_panels(fit, name, geometry, _MOST_PANELS_OF_A_TERM), LARGE))
+        panels = effect_panels(fit, name, geometry, _MOST_PANELS_OF_A_TERM, scale)
+        return draw_grids((panels, LARGE))
+    if scale != "link":
+        raise InputError("scale goes with the name of a smooth or a lag.")
     if geometry is not None:
         raise InputError(
             f"geometry goes with a term's name; the terms are {listing(terms) or 'none'}."

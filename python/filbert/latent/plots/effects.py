@@ -8,9 +8,9 @@ import pandas as pd
 
 from filbert._display import as_text, plot_text
 from filbert._extras import require
+from filbert.errors import InputError
 from filbert.latent.plots.fields import FieldPainter
 from filbert.latent.plots.maps import Painter, choropleth, map_panels
-from filbert.errors import InputError
 from filbert.latent.plots.panels import BAND, INK, MUTED, Panel, evenly_spaced
 from filbert.latent.plots.polygons import read_outlines
 from filbert.latent.plots.smooths import lag_panels, smooth_panels
@@ -110,9 +110,9 @@ def effect_panels(
         raise InputError(f"scale must be 'link' or 'response', not {scale!r}.")
     term, response = fit.model._terms[name], scale == "response"
     if isinstance(term, BoundSmooth) and geometry is None:
-        return smooth_panels(fit, term, response, most)
+        return smooth_panels(fit, name, term, response, most)
     if isinstance(term.basis, LagBasis) and geometry is None:
-        return lag_panels(fit, term.basis, response)
+        return lag_panels(fit, name, term.basis, response)
     if response:
         raise InputError(f"scale='response' is for smooths and lags, and {name!r} is neither.")
     effects = fit.effects(name)

@@ -1,5 +1,6 @@
 """Panels for smooths and distributed lags: curves with a band and a rug, and surfaces."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +11,10 @@ import scipy.sparse
 from filbert._column import Floats
 from filbert._display import plot_text
 from filbert._sparse import from_scipy, to_scipy
-from filbert.latent.family import Family
-from filbert.latent.partial_effects import lag_effects, summarise_rows
+from filbert.latent.partial_effects import lag_effects, summarise_request, summarise_term
 from filbert.latent.plots.panels import BAND, INK, MUTED, Panel, evenly_spaced
+from filbert.latent.prediction import Quantity, parameter_of, request_for
+from filbert.latent.rows import rows_of_terms
 from filbert.latent.smooths import BoundSmooth
 from filbert.latent.terms.lagged import LagBasis
 
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from filbert.latent.fit import Fit
+    from filbert.latent.model import Model
 
 _CURVE_VALUES = 150
 _SURFACE_VALUES = 40
@@ -75,31 +78,42 @@ def _surface(
 
 
 def _smooth_on_grid(
-    fit: "Fit", term: BoundSmooth, grid: pd.Index, level: int, rows: Any, response: bool
+    fit: "Fit", name: str, term: BoundSmooth, grid: pd.Index, level: int, rows: Any, response: bool
 ) -> pd.DataFrame:
     """Summarise a smooth. For the response, X and the other smooths are averaged over `rows`."""
     model = fit.model
     values = [grid.get_level_values(k).to_numpy() for k in range(grid.nlevels)]
     held = term.columns(model._table)[grid.nlevels :]
     values += [np.full(len(grid), np.median(column.numbers())) for column in held]
-    designs = {term.name: term.design_at(values, np.full(len(grid), level, np.int32))}
+    design = term.design_at(values, np.full(len(grid), level, np.int32))
     if not response:
-        return summarise_rows(fit, designs, grid)
+        return summarise_term(fit, name, design, grid)
 
     def average(matrix: Any) -> Any:
         mean = scipy.sparse.csr_array(np.atleast_2d(to_scipy(matrix)[rows].mean(axis=0)))
         return from_scipy(mean[np.zeros(len(grid), int)])
 
-    for other in model._terms.values():
-        if isinstance(other, BoundSmooth) and other is not term:
-            designs[other.name] = average(other.new_design(model._table)[0])
-    fixed = average(model._regression.matrix(model._table))
-    offsets = model._formula_offset
-    offset = offsets[rows].mean() if len(offsets) else 0.0
-    return summarise_rows(fit, designs, grid, fixed=fixed, offset=offset, kind="rate")
+    designs = {
+        own: design if own == name else average(other.new_design(model._table)[0])
+        for own, other in model._terms.items()
+        if isinstance(other, BoundSmooth)
+    }
+    predictors = [
+        (
+            average(own.regression.matrix(model._table)),
+            np.full(len(grid), own.offset[rows].mean() if len(own.offset) else 0.0),
+        )
+        for own in model._predictors
+    ]
+    typical = replace(rows_of_terms(model, designs, len(grid)), predictors=predictors)
+    parameter = parameter_of(model, name)
+    quantity = Quantity("parameter", parameter) if parameter else Quantity("rate")
+    return summarise_request(fit, partial(request_for, model, typical, quantity), grid)
 
 
-def smooth_panels(fit: "Fit", term: BoundSmooth, response: bool, most: int) -> list[Panel]:
+def smooth_panels(
+    fit: "Fit", name: str, term: BoundSmooth, response: bool, most: int
+) -> list[Panel]:
     """Return a curve or a surface for each level. Further covariates are held at their medians."""
     table, shown = fit.model._table, term.axes[:2]
     data = [column.numbers() for column in term.columns(table)[:2]]
@@ -110,17 +124,18 @@ def smooth_panels(fit: "Fit", term: BoundSmooth, response: bool, most: int) -> l
     count = _CURVE_VALUES if len(shown) == 1 else _SURFACE_VALUES
     grids = [pd.Index(axis.grid(count), name=axis.name) for axis in shown]
     grid = grids[0] if len(shown) == 1 else pd.MultiIndex.from_product(grids)
-    # A varying coefficient is no value of the response.
-    response = response and not term.covariates
+    # A varying coefficient is no value of the response, and levels have no mean.
+    response = response and not term.covariates and fit.model._levels is None
     legend = f"coefficient of {term.covariates[0]}" if term.covariates else "effect"
-    legend, neutral = (f"mean of {fit.model.response_name}", None) if response else (legend, 0.0)
+    shown_as = parameter_of(fit.model, name) or f"mean of {fit.model.response_name}"
+    legend, neutral = (shown_as, None) if response else (legend, 0.0)
 
     panels: list[Panel] = []
     codes, levels = term.level_codes(table), [""] if term.levels is None else list(term.levels)
     for level in evenly_spaced(len(levels), most):
         rows = np.arange(table.rows) if codes is None else np.flatnonzero(codes == level)
-        found = _smooth_on_grid(fit, term, grid, level, rows, response)
-        title = term.name if codes is None else f"{term.name}: {levels[level]}"
+        found = _smooth_on_grid(fit, name, term, grid, level, rows, response)
+        title = name if codes is None else f"{name}: {levels[level]}"
         points = [values[rows] for values in data]
         if len(shown) == 1:
             texts: dict[str, Any] = {"title": title, "xlabel": shown[0].name, "ylabel": legend}
@@ -134,17 +149,19 @@ def smooth_panels(fit: "Fit", term: BoundSmooth, response: bool, most: int) -> l
     return panels
 
 
-def _ratio_of(family: Family) -> str | None:
+def _ratio_of(model: "Model", term: str) -> str | None:
     """Say what the exponential of a difference in the linear predictor is, if it is anything."""
-    made = family._make()
+    if parameter_of(model, term):
+        return None
+    made = model._core_family
     usual = "log" if made.takes_exposure else "logit" if made.takes_trials else ""
-    return _RATIOS.get(family.link or usual)
+    return _RATIOS.get(model.family.link or usual)
 
 
-def lag_panels(fit: "Fit", basis: LagBasis, response: bool) -> list[Panel]:
+def lag_panels(fit: "Fit", name: str, basis: LagBasis, response: bool) -> list[Panel]:
     """Return the sum over lags by value, and the surface; or for a linear lag, each lag's slope."""
-    name, seen = basis.name, basis.history.values
-    ratio = _ratio_of(fit.model.family) if response else None
+    seen = basis.history.values
+    ratio = _ratio_of(fit.model, name) if response else None
     legend, neutral = (ratio, 1.0) if ratio else ("effect", 0.0)
 
     def effects(at: Any, reference: float, by_lag: bool) -> pd.DataFrame:
