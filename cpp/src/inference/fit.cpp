@@ -46,11 +46,8 @@ void check_finite(const Fit& fit) {
   }
 }
 
-Fit run_method(const Model& model, const FitOptions& options) {
-  Job job(model, options);
-  const Progress::Employment employment(&job.progress);
-  check_identifiability(job);
-  switch (options.method) {
+void run_job(Job& job) {
+  switch (job.options.method) {
     case Method::kNuts:
       fit_nuts(job);
       break;
@@ -67,6 +64,32 @@ Fit run_method(const Model& model, const FitOptions& options) {
   hear_objections(job);
   check_bases(job);
   check_finite(job.fit);
+}
+
+// The exact sampler and the full likelihood need the mode of x only as a start, so where there is
+// none they can start from an anchored one.
+Fit run_method(const Model& model, const FitOptions& options) {
+  Job job(model, options);
+  const Progress::Employment employment(&job.progress);
+  check_identifiability(job);
+  const CoefficientPrior& coefficients = job.problem.coefficients;
+  Fit checked = job.fit;
+  try {
+    run_job(job);
+  } catch (const FitError&) {
+    if (coefficients.anchor.size() == 0) throw;
+    const bool needs_mode = options.method == Method::kMl ? options.reml : !job.fit.exact;
+    if (needs_mode) {
+      throw FitError(
+          "The Laplace approximation finds no mode, as when the terms can follow the response so "
+          "closely that no noise is left for its formula. Use the default method, or \"ml\" "
+          "without "
+          "reml.");
+    }
+    job.fit = std::move(checked);
+    job.laplace.anchor_noise(coefficients.level);
+    run_job(job);
+  }
   return std::move(job.fit);
 }
 

@@ -16,6 +16,8 @@ namespace {
 constexpr double kUsualWidth = 5;
 // For the log or logit of a shape or a share: as wide as its default prior without a predictor.
 constexpr double kParameterWidth = 2.5;
+// For each row. The joint density's curvature in the log of a noise is never above a quarter.
+constexpr double kAnchorWeight = 0.5;
 constexpr double kAliased = 1e-11;
 // How much the log prior may change over the likelihood's reach: it shifts an estimate by half as
 // many sds.
@@ -123,11 +125,15 @@ CoefficientPrior::CoefficientPrior(const Problem& problem)
     const int segment = problem.segment_of_coefficient(j);
     const int factor = problem.layout.segments[segment].factor;
     const double total = observed.factors[factor].total_weight;
+    const Parameter* parameter = problem.layout.parameter_of(segment);
+    if (parameter != nullptr && !problem.layout.factors[factor].traits().discrete) {
+      anchor.conservativeResizeLike(Matrix::Zero(fixed.size(), fixed.size()));
+      anchor.row(j) = kAnchorWeight * precision.row(j);
+    }
     precision.row(j) /= total;
     mean[j] = mean[j] * (observed.levels[segment] / total) + departures[j] / total;
     const double scale = observed.scales[segment];
     const Prior* given = structure.joint_prior(problem.layout.factors[factor].part);
-    const Parameter* parameter = problem.layout.parameter_of(segment);
     double width = default_width(problem.plain.extents[factor], scale);
     if (parameter != nullptr)
       width = parameter->unit == Parameter::Unit::kAbsolute ? kParameterWidth : kUsualWidth;

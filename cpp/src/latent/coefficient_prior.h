@@ -23,6 +23,11 @@ struct CoefficientPrior {
   Vector level;  // the default's mean, at which every response is possible
   Matrix precision;
   double log_determinant = 0;
+  // Terms that can pass through every response leave x without a mode if the noise has a predictor:
+  // the joint density grows for ever as the noise vanishes. This further precision of that
+  // predictor's coefficients restores one, for uses that need it only roughly. Empty without such
+  // a predictor.
+  Matrix anchor;
   // Groups of coefficients whose columns are linearly dependent over the observed rows.
   std::vector<std::vector<int>> aliased;
   std::vector<Vector> flat_directions;  // for each group, in the working coefficients

@@ -76,8 +76,8 @@ bool Hessian::factorize(const LatentPrior& prior, std::span<const double> curvat
   if (border == Border::kHeld) {
     blocks_.cross.setZero();
     blocks_.corner.setIdentity();
-  } else if (!prior.flat()) {
-    blocks_.corner += problem_.coefficients.precision;
+  } else if (const Matrix* precision = prior.coefficient_precision()) {
+    blocks_.corner += *precision;
   }
   return gaussian_.factorize(as_span(blocks_.values), as_span(blocks_.cross),
                              as_span(blocks_.corner));

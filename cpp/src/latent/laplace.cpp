@@ -28,8 +28,17 @@ Laplace::Laplace(const Problem& problem, NewtonOptions options, int threads, Pro
 
 void Laplace::treat_coefficients(Treatment treatment) {
   treatment_ = treatment;
-  finder.prior.use_coefficient_prior(treatment.has_prior);
+  const Vector* anchor = anchor_ ? &*anchor_ : nullptr;
+  // Held coefficients need not be at a mode, so a determinant over them always has the anchor.
+  if (treatment.in_mode == Border::kHeld)
+    anchor = treatment.in_determinant == Border::kFree ? &problem.coefficients.level : nullptr;
+  finder.prior.use_coefficient_prior(treatment.has_prior, anchor);
   finder.forget_factor();
+}
+
+void Laplace::anchor_noise(const Vector& working) {
+  anchor_ = working;
+  treat_coefficients(treatment_);
 }
 
 void Laplace::find_shift() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -39,6 +40,9 @@ class Laplace {
   Laplace(const Problem& problem, NewtonOptions options, int threads, Progress* progress = nullptr);
 
   void treat_coefficients(Treatment treatment);
+  // From now on, coefficients that move have CoefficientPrior::anchor about these working ones.
+  void anchor_noise(const Vector& working);
+  [[nodiscard]] bool anchored() const { return anchor_.has_value(); }
   [[nodiscard]] Treatment treatment() const { return treatment_; }
 
   // Minus infinity if theta is impossible or the mode is not found. Each writes its gradient in
@@ -70,6 +74,7 @@ class Laplace {
 
   int threads_;
   Treatment treatment_ = Treatment::kBayesian;
+  std::optional<Vector> anchor_;
   Vector shift_;
   Vector row_shifts_;
   Vector row_variances_;

@@ -14,6 +14,21 @@ LatentPrior::LatentPrior(const Problem& problem)
   mean_.tail(problem.coefficients.mean.size()) = problem.coefficients.mean;
 }
 
+void LatentPrior::use_coefficient_prior(bool use, const Vector* anchored) {
+  const CoefficientPrior& own = problem_.coefficients;
+  flat_ = !use;
+  anchored_.resize(0, 0);
+  mean_.tail(own.mean.size()) = own.mean;
+  if (anchored == nullptr || own.anchor.size() == 0) return;
+  anchored_ = use ? Matrix(own.anchor + own.precision) : own.anchor;
+  mean_.tail(own.mean.size()) = (own.anchor.diagonal().array() > 0).select(*anchored, own.mean);
+}
+
+const Matrix* LatentPrior::coefficient_precision() const {
+  if (anchored_.size() > 0) return &anchored_;
+  return flat_ ? nullptr : &problem_.coefficients.precision;
+}
+
 template <typename T>
 std::span<T> LatentPrior::part(std::span<T> all, int term, int TermOffsets::* field) const {
   if (all.empty()) return all;
@@ -37,9 +52,8 @@ bool LatentPrior::move_to(std::span<const double> theta) {
 void LatentPrior::multiply(const Vector& x, Vector& result) const {
   result.setZero(x.size());
   add_symmetric_product(problem_.structure.prior_pattern, values_, as_span(x), as_span(result));
-  const Matrix& precision = problem_.coefficients.precision;
-  if (!flat_)
-    add_combinations(1, precision, x.tail(precision.rows()), result.tail(precision.rows()));
+  if (const Matrix* precision = coefficient_precision())
+    add_combinations(1, *precision, x.tail(precision->rows()), result.tail(precision->rows()));
 }
 
 double LatentPrior::energy(const Vector& x, Vector& gradient) {

@@ -16,8 +16,10 @@ class LatentPrior {
   explicit LatentPrior(const Problem& problem);
 
   // Without their prior, as maximum likelihood wants, the coefficients have precision zero.
-  void use_coefficient_prior(bool use) { flat_ = !use; }
-  [[nodiscard]] bool flat() const { return flat_; }
+  // `anchored` adds CoefficientPrior::anchor, about these working coefficients.
+  void use_coefficient_prior(bool use, const Vector* anchored = nullptr);
+  // Null if it is zero.
+  [[nodiscard]] const Matrix* coefficient_precision() const;
 
   // False if theta is impossible.
   [[nodiscard]] bool move_to(std::span<const double> theta);
@@ -50,6 +52,7 @@ class LatentPrior {
   const Problem& problem_;
   std::vector<std::unique_ptr<Precision>> terms_;
   bool flat_ = false;
+  Matrix anchored_;  // the precision, while there is an anchor
   std::vector<double> parameters_;
   std::vector<double> values_;
   Vector mean_;

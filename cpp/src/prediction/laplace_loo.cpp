@@ -84,6 +84,20 @@ void add_left_out(const Laplace& laplace, const Matrix& roots, int index, std::s
     log_densities[i] += weights[rows[i]] > 0 ? values[i] + constants[i] : 0;
 }
 
+void evaluate_at(const DrawSet& draws, int draw, Laplace& laplace) {
+  const Problem& problem = laplace.problem;
+  const Vector x = problem.structure.joint_vector(draws.latent(draw), draws.coefficients(draw));
+  const auto evaluate = [&] {
+    if (!problem.concave()) laplace.finder.start_from(x);  // it says which mode of x is meant
+    return std::isfinite(laplace.log_marginal(draws.theta(problem.hyper, draw)));
+  };
+  if (laplace.anchored() || !evaluate()) {
+    laplace.anchor_noise(x.tail(problem.structure.fixed.size()));
+    if (!evaluate())
+      throw FitError("The Laplace approximation fails at a draw of the hyperparameters.");
+  }
+}
+
 LeftOut average_over_theta(std::span<const double> log_densities, double weight, double leverage) {
   constexpr double kLeastEffectiveShare = 0.05;
   std::vector<double> log_weights(log_densities.size());
@@ -111,36 +125,29 @@ std::vector<LeftOut> laplace_loo(const Problem& problem, const DrawSet& draws, i
   std::vector<double> leverages(log_densities.size());
   Progress progress(run.progress);
   progress.begin("approximations", points);
-  progress.run(
-      (points + kPointsInTask - 1) / kPointsInTask, resolve_threads(run.threads),
-      [&](std::int64_t task, int /*worker*/) {
-        Laplace laplace(problem, {}, 1, &progress);
-        for (auto point = task * kPointsInTask;
-             point < std::min(points, (task + 1) * kPointsInTask); ++point) {
-          const auto draw = static_cast<int>(point * draws.size() / points);
-          if (!problem.concave()) {  // the draw says which mode of x is meant
-            laplace.finder.start_from(
-                problem.structure.joint_vector(draws.latent(draw), draws.coefficients(draw)));
-          }
-          if (!std::isfinite(laplace.log_marginal(draws.theta(problem.hyper, draw)))) {
-            throw FitError("The Laplace approximation fails at a draw of the hyperparameters.");
-          }
-          const Matrix roots = problem.layout.roots(laplace.row_variances());
-          for (std::size_t first = 0; first < rows.size(); first += kFamilyBlock) {
-            const auto some =
-                rows.subspan(first, std::min<std::size_t>(kFamilyBlock, rows.size() - first));
-            RowBlock values{};
-            RowBlock highest{};
-            for (const int factor : problem.layout.factors_of_part(part))
-              add_left_out(laplace, roots, factor, some, values, highest);
-            for (std::size_t k = 0; k < some.size(); ++k) {
-              log_densities[(first + k) * points + point] = values[k];
-              leverages[(first + k) * points + point] = highest[k];
-            }
-          }
-          progress.advance();
-        }
-      });
+  progress.run((points + kPointsInTask - 1) / kPointsInTask, resolve_threads(run.threads),
+               [&](std::int64_t task, int /*worker*/) {
+                 Laplace laplace(problem, {}, 1, &progress);
+                 for (auto point = task * kPointsInTask;
+                      point < std::min(points, (task + 1) * kPointsInTask); ++point) {
+                   const auto draw = static_cast<int>(point * draws.size() / points);
+                   evaluate_at(draws, draw, laplace);
+                   const Matrix roots = problem.layout.roots(laplace.row_variances());
+                   for (std::size_t first = 0; first < rows.size(); first += kFamilyBlock) {
+                     const auto some = rows.subspan(
+                         first, std::min<std::size_t>(kFamilyBlock, rows.size() - first));
+                     RowBlock values{};
+                     RowBlock highest{};
+                     for (const int factor : problem.layout.factors_of_part(part))
+                       add_left_out(laplace, roots, factor, some, values, highest);
+                     for (std::size_t k = 0; k < some.size(); ++k) {
+                       log_densities[(first + k) * points + point] = values[k];
+                       leverages[(first + k) * points + point] = highest[k];
+                     }
+                   }
+                   progress.advance();
+                 }
+               });
 
   const std::vector<double>& weights = problem.observed.weights_of_part(part);
   std::vector<LeftOut> result;

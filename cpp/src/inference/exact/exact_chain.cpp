@@ -14,7 +14,6 @@ namespace {
 constexpr double kShortestTurn = 1.35;
 constexpr double kLongestTurn = 1.95;
 constexpr int kMostNoiseSteps = 48;
-constexpr int kMostShrinkings = 30;
 
 // The other sweeps take Hamiltonian steps, which can leave a tail where the weight is high.
 constexpr double kJointShare = 0.9;
@@ -175,26 +174,20 @@ void ExactChain::move_switches(double power) {
   }
 }
 
-// Slice sampling (Neal 2003) on a line in x, which at one theta is a line in z too. The bracket
-// starts as one length of the line, and only shrinks.
-void ExactChain::move_along(const Vector& line, double power) {
-  current_->noise_for(line, force_);
-  const double level = power * log_weight_ - 0.5 * noise_.squaredNorm() + std::log(random_.uniform());
-  double low = -random_.uniform();
-  double high = low + 1;
-  for (int count = 0; count < kMostShrinkings; ++count) {
-    const double t = low + (high - low) * random_.uniform();
-    next_noise_ = noise_ + t * force_;
-    const double log_weight = current_->log_weight(next_noise_, next_x_);
-    ++stats_.n_steps;
-    if (power * log_weight - 0.5 * next_noise_.squaredNorm() > level) {
-      noise_.swap(next_noise_);
-      x_.swap(next_x_);
-      log_weight_ = log_weight;
-      return;
-    }
-    (t < 0 ? low : high) = t;
-  }
+// At one theta a move of x is a move of z, with a constant Jacobian.
+void ExactChain::move_along(const Shoulder& shoulder, double power) {
+  const std::optional<Shoulder::Jump> jump = shoulder.propose(x_, random_);
+  if (!jump) return;
+  current_->noise_for(jump->move, next_noise_);
+  next_noise_ += noise_;
+  const double log_weight = current_->log_weight(next_noise_, next_x_);
+  ++stats_.n_steps;
+  const double log_ratio = jump->log_odds + power * (log_weight - log_weight_) +
+                           0.5 * (noise_.squaredNorm() - next_noise_.squaredNorm());
+  if (random_.uniform() >= acceptance_probability(log_ratio)) return;
+  noise_.swap(next_noise_);
+  x_.swap(next_x_);
+  log_weight_ = log_weight;
 }
 
 double ExactChain::draw_turn() {
@@ -271,7 +264,7 @@ NutsStats ExactChain::sweep(double power) {
   } else {
     move_in_turn(power);
   }
-  for (const Vector& line : tuning_->shoulders) move_along(line, power);
+  for (const Shoulder& shoulder : tuning_->shoulders) move_along(shoulder, power);
   ++sweeps_made_;
   stats_.lp = log_weight_ - (current_->depends_on_noise() ? 0.5 * noise_.squaredNorm() : 0);
   stats_.energy = 0.5 * momentum_.squaredNorm() - stats_.lp;

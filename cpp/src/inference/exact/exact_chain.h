@@ -5,6 +5,7 @@
 
 #include "filbert/fit.h"
 #include "inference/exact/guided_target.h"
+#include "inference/exact/shoulders.h"
 #include "inference/surrogate/surrogate.h"
 #include "sampling/transition.h"
 
@@ -17,7 +18,7 @@ struct Tuning {
   Surrogate surrogate;
   double theta_step;  // of NUTS on the surrogate
 
-  std::vector<Vector> shoulders = {};  // NOLINT(readability-redundant-member-init): see shoulders.h
+  std::vector<Shoulder> shoulders = {};  // NOLINT(readability-redundant-member-init): optional
 
   double local_step = 1;    // of the short moves of theta
   double noise_step = 1.2;  // the angle of one step in z
@@ -72,7 +73,7 @@ class ExactChain {
   void move_in_turn(double power);
   void move_jointly(double power);
   void move_switches(double power);
-  void move_along(const Vector& line, double power);
+  void move_along(const Shoulder& shoulder, double power);
   double draw_turn();
   void move_noise(double power);
   void adapt(double& step, double acceptance, double goal, double longest) const;

@@ -79,7 +79,7 @@ bool Guide::move(std::span<const double> theta, GuideGaussian& gaussian, Vector&
   frame_.whiten(theta, as_span(w));
   Sites& sites = gaussian.sites;
   sites = centre_;
-  for (int axis = 0; axis < frame_.size(); ++axis) {
+  for (int axis = 0; 2 * axis < std::ssize(slopes_); ++axis) {
     const Sites& slopes = slopes_[2 * axis + (w[axis] > 0 ? 1 : 0)];
     const double distance = std::clamp(w[axis], -kFarthest, kFarthest);
     sites.centre += distance * slopes.centre;

@@ -14,6 +14,10 @@ class Guide {
   // Refinement starts from the sites that `gaussian` holds, and leaves it holding the centre's.
   Guide(const Problem& problem, Frame frame, GuideGaussian& gaussian);
 
+  // Keeps the centre's sites at every theta. Far out on a shoulder, the least change in the sites
+  // would move x by many sds.
+  void freeze() { slopes_.clear(); }
+
   // Moves the prior and the sites of `gaussian` to theta. False if that is impossible. `w` is
   // scratch space.
   [[nodiscard]] bool move(std::span<const double> theta, GuideGaussian& gaussian, Vector& w) const;

@@ -5,7 +5,6 @@
 #include <iterator>
 #include <utility>
 
-#include "inference/exact/shoulders.h"
 #include "sampling/adaptation.h"
 
 namespace filbert {
@@ -55,8 +54,10 @@ WarmUp::WarmUp(Job& job, const Mode& mode, ChainPool& pool, Random random)
   tuning_.emplace(Tuning{frame, Guide(job.problem, frame, gaussian_),
                          Surrogate(Warp(hypers()), frame, {}, Surrogate::Data::kNoisy),
                          options_.step_size.value_or(1)});
-  if (job.problem.layout.coupled() && gaussian_.prior.move_to(as_span(frame.centre)) && gaussian_.solve())
+  if (job.problem.layout.coupled() && gaussian_.prior.move_to(as_span(frame.centre)) &&
+      gaussian_.solve())
     tuning_->shoulders = find_shoulders(job.problem, gaussian_);
+  if (!tuning_->shoulders.empty()) tuning_->guide.freeze();
 }
 
 // Sweeps of each chain. Fewer chains see less, so each runs for longer.
@@ -159,6 +160,7 @@ double WarmUp::recentre(int skipped) {
   if (std::max(squared_distance(of_guide), std::abs(frame.log_volume - of_guide.log_volume)) >
       kStaleGuide * hypers()) {
     tuning_->guide = Guide(job_.problem, frame, gaussian_);
+    if (!tuning_->shoulders.empty()) tuning_->guide.freeze();
   }
   tuning_->frame = std::move(frame);
   refit();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "filbert/jet.h"
 #include "latent/families/builtin.h"
@@ -48,6 +49,37 @@ Jet compared(const Jet& a, const Jet& b, const Holds& holds) {
   b.derivative({}, right);
   fill_rows(left, [&](auto i) { return holds(left[i], right[i]) ? 1.0 : 0.0; });
   return Jet(left);
+}
+
+// The product of 1 + j / a for j below n. For small counts it costs far less than two gamma
+// functions; for other n there is none.
+std::optional<Jet> rising_product(const Jet& a, const Jet& n) {
+  constexpr double kMostFactors = 24;
+  constexpr double kLeastBase = 1e-10;  // so that it cannot overflow
+  Jet::Row counts;
+  n.derivative({}, counts);
+  const double most = *std::ranges::max_element(counts);
+  int unsuited = n.order() > 0 || most > kMostFactors ? 1 : 0;
+  for (const double count : counts) unsuited += count == std::floor(count) ? 0 : 1;
+  for (const double base : a.values()) unsuited += base > kLeastBase ? 0 : 1;
+  if (unsuited > 0) return std::nullopt;
+  if (most <= 1) return 1;
+
+  // As a polynomial in s = 1 / a, with its derivatives.
+  const Jet inverse = where(Jet(counts), 1 / a, 0);
+  Jet::Row s;
+  inverse.derivative({}, s);
+  Jet::Series p{};
+  p[0].fill(1);
+  for (int j = 1; j < most; ++j) {
+    Jet::Row slope;
+    fill_rows(slope, [&](auto i) { return j < counts[i] ? j : 0.0; });
+    for (int k = a.order(); k > 0; --k)
+      fill_rows(p[k],
+                [&](auto i) { return p[k][i] + slope[i] * (s[i] * p[k][i] + k * p[k - 1][i]); });
+    fill_rows(p[0], [&](auto i) { return p[0][i] * (1 + slope[i] * s[i]); });
+  }
+  return inverse.compose(p);
 }
 
 }  // namespace
@@ -139,7 +171,7 @@ Jet stirling_error(const Jet& x) {
 Jet log_gamma(const Jet& x) { return (x - 0.5) * log(x) - x + (kLogTwoPi / 2 + stirling_error(x)); }
 
 Jet log_rising_excess(const Jet& a, const Jet& n) {
-  if (n.order() == 0 && n.values().size() == 1 && n.values()[0] == 0) return 0;
+  if (const std::optional<Jet> product = rising_product(a, n)) return log(*product);
   const Jet sum = a + n;
   return (sum - 0.5) * log1p(n / a) - n + (stirling_error(sum) - stirling_error(a));
 }
