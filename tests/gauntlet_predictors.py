@@ -43,7 +43,7 @@ def groups(family, rng):
     g, effects = _groups(rng)
     y = distribution(family, 0.5 + effects).draw(rng)
     name, usual = next(iter(FAMILIES[family][1].items()))
-    own = {name: bf.uniform(reach=8) if name == "zero" else bf.positive(usual, 1.2)}
+    own = {name: bf.uniform(reach=3.5) if name == "zero" else bf.positive(usual, 1.2)}
     model = _model(family, "y ~ (1 | g)", {"y": y, "g": g}, {"g.sd": bf.scale()} | own)
 
     def log_density(eta, value):

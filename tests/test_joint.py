@@ -98,6 +98,19 @@ def test_with_a_loading_of_one_two_tables_are_one(kind):
     assert_gradient_is_right(fb.Joint(parts, share={"b.s": "a.s"}))
 
 
+def test_a_shared_smooth_covers_both_parts(tmp_path):
+    rng, x = np.random.default_rng(1), np.linspace(0, 1, 150)
+    parts = {
+        "a": fb.Model("y ~ s(x)", {"x": x, "y": np.sin(4 * x) + rng.normal(0, 0.2, 150)}),
+        "b": fb.Model(
+            "y ~ s(t)", {"t": x + 0.5, "y": 2 * np.sin(4 * x + 2) + rng.normal(0, 0.2, 150)}
+        ),
+    }
+    fitted(fb.Joint(parts, share={"b.s(t)": "a.s(x)"}), "nested").save(tmp_path / "fit")
+    beyond = fb.load(tmp_path / "fit")["a"].predict({"x": [1.4]})["mean"]
+    assert beyond.iloc[0] == pytest.approx(np.sin(5.6), abs=0.15)
+
+
 def test_two_predictors_of_one_part_can_share():
     data = tables()[1]
     counts = fb.Model(["count ~ (1 | h)", "zero ~ (1 | h)"], data, family="zero_inflated_poisson")

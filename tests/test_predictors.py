@@ -178,6 +178,52 @@ def test_defaults_are_free_of_units_and_origins():
     np.testing.assert_allclose(second.predict(kind="sigma")["mean"], want, rtol=0.01)
 
 
+def test_a_term_that_can_follow_every_row_leaves_the_noise_its_formula():
+    rng, x, lags = (
+        np.random.default_rng(1),
+        ROWS.x[:80].to_numpy(),
+        abs(np.subtract.outer(range(80), range(80))),
+    )
+
+    def law(mean, a, b, sd, rho):
+        return stats.multivariate_normal(
+            np.full(80, mean), sd**2 * rho**lags + np.diag(np.exp(2 * (a + b * x)))
+        )
+
+    data = {"y": law(0, -0.5, 0.4, 0.7, 0.8).rvs(random_state=rng), "x": x, "t": range(80)}
+    model = fb.Model(["y ~ 1", "sigma ~ x"], data, latent=[fb.ar1("t")])
+    fit = fitted(model, "ml")
+    found = fit.summary()["mean"].to_numpy()
+    best = optimize.minimize(lambda at: -law(*at).logpdf(data["y"]), found, method="Nelder-Mead")
+    assert fit.log_likelihood == pytest.approx(-best.fun, abs=1e-4)
+    with pytest.raises(fb.FitError, match="finds no mode"):
+        fitted(model, "nested")
+
+
+def test_a_long_shoulder_is_sampled():
+    y = np.random.default_rng(1).poisson(2, 60)  # no extra zeros, so the prior ends the posterior
+    priors = {"Intercept": np.log(2), "zero.Intercept": fb.Normal(0, 8)}
+    model = fb.Model(["y ~ 1", "zero ~ 1"], {"y": y}, family="zero_inflated_poisson", priors=priors)
+    fit, grid = fitted(model), np.linspace(-40, 3, 2000)
+    law = distribution("zero_inflated_poisson", np.log(2), zero=grid)
+    log_masses = law.log_density(y[:, None]).sum(0) + stats.norm.logpdf(grid, 0, 8)
+    row = fit.summary().loc["zero.Intercept"]
+    below = np.interp(row[["q2.5", "q50", "q97.5"]], grid, special.softmax(log_masses).cumsum())
+    np.testing.assert_allclose(below, [0.025, 0.5, 0.975], atol=0.03)
+    assert row["ess_bulk"] > 1000
+
+
+def test_a_smooth_can_be_in_any_predictor(tmp_path):
+    rng, x = np.random.default_rng(1), np.linspace(0, 1, 400)
+    data = {"x": x, "y": np.sin(6 * x) + np.exp(np.cos(6 * x) - 1) * rng.normal(size=400)}
+    fit = fitted(fb.Model(["y ~ s(x)", "sigma ~ s(x)"], data), "ml")
+    noise = fit.predict(kind="sigma")["mean"]
+    np.testing.assert_allclose(np.log(noise), np.cos(6 * x) - 1, atol=0.3)
+    assert fit.plot("sigma.s(x)", scale="response").axes[0].get_ylabel() == "sigma"
+    fit.save(tmp_path / "fit")
+    np.testing.assert_allclose(fb.load(tmp_path / "fit").predict(data, "sigma")["mean"], noise)
+
+
 @pytest.mark.parametrize("terms", ["x", "x + (1 | row)"])
 def test_cross_validation_matches_refits(terms):
     data = simulated("gaussian", "sigma")[:30].assign(row=range(30))

@@ -1,9 +1,12 @@
-// A family of your own: exponential waiting times with mean exp(eta).
+// A family of your own: Gumbel maxima about eta, whose scale has a formula too.
 
 #include <filbert/fit.h>
+#include <filbert/predictors.h>
 #include <filbert/terms.h>
 
+#include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "report.h"
 
@@ -11,77 +14,63 @@ namespace {
 
 using Values = std::span<const double>;
 
-class Exponential : public filbert::Family {
+class Gumbel : public filbert::Family {
  public:
-  Exponential() {
-    traits_.name = "exponential";
-    traits_.link = filbert::FamilyTraits::Link::kLog;
-  }
-
   [[nodiscard]] const filbert::FamilyTraits& traits() const override { return traits_; }
+  [[nodiscard]] const char* reject(double, double) const override { return nullptr; }
+  [[nodiscard]] double start(double response, double) const override { return response; }
 
-  [[nodiscard]] const char* reject(double response, double /*trials*/) const override {
-    return response > 0 && std::isfinite(response) ? nullptr : "a positive number";
-  }
-  [[nodiscard]] double start(double response, double /*trials*/) const override {
-    return std::log(response);
-  }
-
-  // l = -eta - y exp(-eta)
-  void kernel(const filbert::Observations& rows, Values eta, Values /*parameters*/,
-              const filbert::Derivatives& out) const override {
-    for (std::size_t i = 0; i < eta.size(); ++i) {
-      const double ratio = rows.response[i] * std::exp(-eta[i]);
-      if (!out.value.empty()) out.value[i] = -eta[i] - ratio;
-      if (!out.first.empty()) out.first[i] = ratio - 1;
-      if (!out.second.empty()) out.second[i] = -ratio;
-      if (!out.third.empty()) out.third[i] = ratio;
-    }
-  }
-  [[nodiscard]] double constant(double /*response*/, double /*trials*/, Values /*parameters*/,
-                                std::span<double> /*gradient*/) const override {
-    return 0;
+  // All derivatives follow from this. A positive parameter arrives as its log.
+  [[nodiscard]] filbert::Jet log_density(const filbert::DensityArguments& row) const override {
+    const filbert::Jet z = (row.response - row.eta) * exp(-row.parameters[0]);
+    return -row.parameters[0] - z - exp(-z);
   }
 
-  void mean(Values eta, Values /*trials*/, Values /*parameters*/,
-            std::span<double> out) const override {
-    for (std::size_t i = 0; i < eta.size(); ++i) out[i] = std::exp(eta[i]);
+  void mean(Values eta, Values, Values scale, std::span<double> out) const override {
+    std::ranges::transform(eta, out.begin(),
+                           [&](double at) { return at + std::numbers::egamma * scale[0]; });
   }
-  double simulate(double eta, double /*trials*/, Values /*parameters*/,
-                  filbert::Random& random) const override {
-    return -std::exp(eta) * std::log(random.uniform());
+  double simulate(double eta, double, Values scale, filbert::Random& random) const override {
+    return eta - scale[0] * std::log(-std::log(random.uniform()));
   }
-  [[nodiscard]] double cdf(double response, double eta, double /*trials*/,
-                           Values /*parameters*/) const override {
-    return -std::expm1(-response * std::exp(-eta));
+  [[nodiscard]] double cdf(double response, double eta, double, Values scale) const override {
+    return std::exp(-std::exp((eta - response) / scale[0]));
   }
 
  private:
-  filbert::FamilyTraits traits_;
+  filbert::FamilyTraits traits_{.name = "gumbel",
+                                .parameters = {{.name = "scale",
+                                                .prior = filbert::Prior::exponential(1),
+                                                .unit = filbert::Parameter::Unit::kResponse}}};
 };
 
 }  // namespace
 
 int main() {
-  constexpr int kClinics = 50;
-  constexpr int kRowsPerClinic = 12;
-  const auto family = std::make_shared<Exponential>();
+  constexpr int kRivers = 50;
+  constexpr int kYears = 12;
+  const auto family = std::make_shared<Gumbel>();
   filbert::Random random(1);
-  std::vector<int> clinic_of_row;
-  filbert::Response waits;
-  for (int clinic = 0; clinic < kClinics; ++clinic) {
-    const double eta = 2 + 0.7 * random.normal();
-    for (int row = 0; row < kRowsPerClinic; ++row) {
-      clinic_of_row.push_back(clinic);
-      waits.values.push_back(family->simulate(eta, 1, {}, random));
+  std::vector<int> river_of_row;
+  std::vector<int> is_steep;
+  filbert::Response floods;
+  for (int river = 0; river < kRivers; ++river) {
+    const double eta = 5 + 0.7 * random.normal();
+    const double scale = river % 2 == 1 ? 1.5 : 0.5;
+    for (int year = 0; year < kYears; ++year) {
+      river_of_row.push_back(river);
+      is_steep.push_back(river % 2);
+      floods.values.push_back(family->simulate(eta, 1, {&scale, 1}, random));
     }
   }
 
   filbert::ModelSpec spec;
   spec.family = family;
-  spec.fixed = filbert::terms::level_design(std::vector<int>(clinic_of_row.size()), 1);
+  spec.fixed = filbert::terms::level_design(std::vector<int>(river_of_row.size()), 1);
   spec.coefficient_names = {"Intercept"};
-  spec.terms.push_back({"clinic", filbert::terms::iid(kClinics),
-                        filbert::terms::level_design(clinic_of_row, kClinics)});
-  return report(filbert::fit(filbert::Model(filbert::Design(spec), waits)));
+  spec.terms.push_back(
+      {"river", filbert::terms::iid(kRivers), filbert::terms::level_design(river_of_row, kRivers)});
+  spec = filbert::with_formulas(
+      spec, {{"scale", filbert::terms::level_design(is_steep, 2), {"flat", "steep"}}});
+  return report(filbert::fit(filbert::Model(filbert::Design(spec), floods)));
 }

@@ -60,13 +60,18 @@ void note_shoulders(Job& job) {
   // This far out a normal has fallen by 12.5, and even a t with 2 degrees of freedom by 3.3.
   constexpr double kFarSds = 5;
   constexpr double kLeastFall = 3.2;
+  // The shoulder of a family's parameter bends away from this line, so it shows less on it.
+  constexpr double kLeastFallOfParameter = 7;
   if (job.problem.concave()) return;
   const Design::Structure& structure = job.problem.structure;
   ModeFinder& finder = job.laplace.finder;
   const JointPoint& mode = finder.point();
   std::vector<std::string> names;
   Vector pull;
-  for (const int j : structure.estimated) {
+  for (int column = 0; const int j : structure.estimated) {
+    const int segment = job.problem.segment_of_coefficient(structure.fixed.working_index(column++));
+    const double least =
+        job.problem.layout.parameter_of(segment) == nullptr ? kLeastFall : kLeastFallOfParameter;
     job.progress.advance(0);
     Vector step = Vector::Zero(structure.size());
     step.tail(structure.fixed.size()) = structure.to_coefficients.row(j);
@@ -80,7 +85,7 @@ void note_shoulders(Job& job) {
       return mode.value + finder.prior.energy(mode.x + side * step, pull) -
              finder.likelihood.kernel(as_span(eta), finder.prior.family_parameters());
     };
-    if (fall(-1) < kLeastFall || fall(1) < kLeastFall)
+    if (fall(-1) < least || fall(1) < least)
       names.push_back(text("'", structure.coefficient_names[j], "'"));
   }
   if (names.empty()) return;
