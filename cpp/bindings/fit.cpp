@@ -1,4 +1,5 @@
 #include "filbert/fit.h"
+#include "filbert/side_by_side.h"
 
 #include <algorithm>
 #include <array>
@@ -162,6 +163,13 @@ void bind_fit(py::module_& module) {
   module.def("fit", &fit, WithoutGil());
   module.def("with_intervals", &with_intervals, WithoutGil());
   module.def("make_draws", &make_draws, WithoutGil());
+  using Pieces = const std::vector<Model>&;
+  module.def(
+      "fits_side_by_side",
+      py::overload_cast<const Model&, Pieces, const std::vector<const Fit*>&>(&side_by_side));
+  module.def(
+      "draws_side_by_side",
+      py::overload_cast<const Model&, Pieces, const std::vector<const Draws*>&>(&side_by_side));
   module.def("summarise_effects",
              [](const Design& design, const Fit& fitted, int term, const RunOptions& run) {
                return Summaries::show(

@@ -17,8 +17,10 @@ using Values = std::span<const double>;
 class Gumbel : public filbert::Family {
  public:
   [[nodiscard]] const filbert::FamilyTraits& traits() const override { return traits_; }
-  [[nodiscard]] const char* reject(double, double) const override { return nullptr; }
-  [[nodiscard]] double start(double response, double) const override { return response; }
+  [[nodiscard]] const char* reject(double /*response*/, double /*trials*/) const override {
+    return nullptr;
+  }
+  [[nodiscard]] double start(double response, double /*trials*/) const override { return response; }
 
   // All derivatives follow from this. A positive parameter arrives as its log.
   [[nodiscard]] filbert::Jet log_density(const filbert::DensityArguments& row) const override {
@@ -26,14 +28,16 @@ class Gumbel : public filbert::Family {
     return -row.parameters[0] - z - exp(-z);
   }
 
-  void mean(Values eta, Values, Values scale, std::span<double> out) const override {
+  void mean(Values eta, Values /*trials*/, Values scale, std::span<double> out) const override {
     std::ranges::transform(eta, out.begin(),
                            [&](double at) { return at + std::numbers::egamma * scale[0]; });
   }
-  double simulate(double eta, double, Values scale, filbert::Random& random) const override {
+  double simulate(double eta, double /*trials*/, Values scale,
+                  filbert::Random& random) const override {
     return eta - scale[0] * std::log(-std::log(random.uniform()));
   }
-  [[nodiscard]] double cdf(double response, double eta, double, Values scale) const override {
+  [[nodiscard]] double cdf(double response, double eta, double /*trials*/,
+                           Values scale) const override {
     return std::exp(-std::exp((eta - response) / scale[0]));
   }
 

@@ -21,7 +21,7 @@ class Jet {
   using Series = std::array<Row, kOrder + 1>;
 
   Jet() : Jet(0.0) {}
-  Jet(double value);  // NOLINT(google-explicit-constructor): numbers take part in formulas
+  Jet(double value);  // NOLINT(misc-explicit-constructor): numbers take part in formulas
   // At least one value, and at most kRows.
   explicit Jet(std::span<const double> values);
   Jet(const Jet& other) noexcept { *this = other; }

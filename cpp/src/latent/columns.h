@@ -14,7 +14,7 @@ struct ColumnsOf {
       : data(first), rows(count), stride(stride) {}
   explicit ColumnsOf(std::span<Number> only) : data(only.data()), rows(only.size()) {}
 
-  // NOLINTNEXTLINE(google-explicit-constructor): as a span converts to one of constants
+  // NOLINTNEXTLINE(misc-explicit-constructor): as a span converts to one of constants
   operator ColumnsOf<const Number>() const { return {data, rows, stride}; }
 
   [[nodiscard]] bool empty() const { return rows == 0; }

@@ -238,7 +238,8 @@ void FixedRows::add_half_covariances(int a, int b, double factor, const LatentRo
     const auto rows = left.rows(a + done, count);
     for (Eigen::Index j = 0, place = right.first_column; j < right.width(); ++j, ++place) {
       const auto column = right.rows(b + done, count).col(j);
-      const Eigen::Index paired = a == b ? j : (a > b ? left.width() : 0);
+      const Eigen::Index of_other = a > b ? left.width() : 0;
+      const Eigen::Index paired = a == b ? j : of_other;
       half = (a == b ? 0.5 * corner(place, place) : 0) * column;
       add_combinations(1, rows.leftCols(paired),
                        corner.col(place).segment(left.first_column, paired), half);

@@ -184,7 +184,8 @@ void move_to_shared(const std::map<std::string, std::string>& share, ModelSpec& 
     for (ModelPredictor& predictor : part.predictors) {
       for (int& term : predictor.terms) {
         const ModelTerm& own = spec.terms[term];
-        if ((term = places[term]) >= 0) continue;
+        term = places[term];
+        if (term >= 0) continue;
         spec.shared.push_back({own.name, places[owners[own.name]], index,
                                block_of(own.design, part.rows, own.design.columns, row)});
       }

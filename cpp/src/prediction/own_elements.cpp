@@ -40,7 +40,7 @@ std::vector<int> count_users(const Problem& problem) {
     const bool shared = row >= structure.rows();
     if (!shared && problem.observed.weights[row] == 0) continue;
     for (int at = map.starts[row]; at < map.starts[row + 1]; ++at)
-      users[map.indices[at]] += map.values[at] == 0 ? 0 : (shared ? 2 : 1);
+      if (map.values[at] != 0) users[map.indices[at]] += shared ? 2 : 1;
   }
   for (int term = 0; term < structure.term_count(); ++term) {
     const SparseMatrix& constraints = structure.layout(term).constraints;

@@ -16,7 +16,6 @@ from filbert.latent.draws import UnknownName
 from filbert.latent.fit import Fit
 from filbert.latent.partial_effects import summarise_term
 from filbert.latent.prediction import term_request
-from filbert.latent.saved_sizes import check_sizes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,11 +72,13 @@ class JointFit(Fit):
 
     @classmethod
     def _restore(cls, state: State) -> Fit:
+        from filbert.joint.independent import IndependentFits
         from filbert.joint.model import Joint
 
         model = Joint._restore(state["model"])
-        fit = cls._from_state(model, state["fit"])
-        check_sizes(model, fit._result, fit._draws, fit.method)
+        kind = IndependentFits if "pieces" in state["fit"] else cls
+        fit = kind._from_state(model, state["fit"])
+        fit._check_sizes()
         return fit
 
 
@@ -98,6 +99,9 @@ class PartFit(Fit):
 
     def _joint_draws(self) -> _core.Draws:
         return self._whole._joint_draws()
+
+    def _draw(self, count: int, seed: int | None = None) -> _core.Draws:
+        return self._whole._draw(count, seed)
 
     def _is_sharing(self, term: str) -> bool:
         return self.model._full_name(term) in self._whole.model.share

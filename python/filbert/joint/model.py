@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from filbert._sparse import ORDERING
 from filbert._state import from_plain, storable, to_plain
 from filbert.errors import InputError
 from filbert.joint.fit import JointFit
+from filbert.joint.independent import IndependentFits, linked_sets, part_of
 from filbert.joint.sharing import User, owners_of, share_levels
 from filbert.latent.describe import model_page
 from filbert.latent.fit import Fit
@@ -223,6 +225,26 @@ class Joint(Fittable[JointFit]):
             for name, part in self._views.items()
         }
         return pd.concat(rows, names=["part", "row"]).index
+
+    @cached_property
+    def _pieces(self) -> list["Joint"]:
+        """Return the models of its independent sets of parts; none, if all are linked."""
+        recipe = self._recipe
+        ties = [(key, other) for key, other in recipe.priors.items() if isinstance(other, str)]
+        sets = linked_sets(recipe.parts, [*recipe.share.items(), *ties])
+
+        def piece(parts: set[str]) -> "Joint":
+            def own(by_name: dict[str, Any]) -> dict[str, Any]:
+                return {name: value for name, value in by_name.items() if part_of(name) in parts}
+
+            return self._from_recipe(
+                JointRecipe(own(recipe.parts), own(recipe.share), own(recipe.priors))
+            )
+
+        return [piece(parts) for parts in sets] if len(sets) > 1 else []
+
+    def _fit(self, *arguments: Any) -> JointFit:
+        return IndependentFits.of(self, *arguments) if self._pieces else super()._fit(*arguments)
 
     def _as_fit(self, *arguments: Any) -> JointFit:
         return JointFit(self, *arguments)

@@ -331,8 +331,11 @@ class Fit(Displayed):
         from filbert.latent.model import Model
 
         fit = cls._from_state(Model._restore(state["model"]), state["fit"])
-        check_sizes(fit.model, fit._result, fit._draws, fit.method)
+        fit._check_sizes()
         return fit
+
+    def _check_sizes(self) -> None:
+        check_sizes(self.model, self._result, self._draws, self.method)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._from_state, (self.model, self._state())

@@ -22,6 +22,7 @@ from filbert.latent.terms.base import BoundTerm
 from filbert.priors import DefaultCentred, DefaultNormal, JointNormal, PriorLike, from_core, to_core
 
 if TYPE_CHECKING:
+    from filbert.latent.fit import Fit
     from filbert.latent.model import Model
 
 
@@ -34,7 +35,7 @@ def core_priors(priors: Mapping[str, PriorLike]) -> dict[str, _core.Prior]:
     }
 
 
-F = TypeVar("F")
+F = TypeVar("F", bound="Fit")
 
 
 class Fittable(Displayed, Generic[F]):
@@ -142,12 +143,21 @@ class Fittable(Displayed, Generic[F]):
         Raises:
             FitError: No fit can be made. One that should not be trusted warns with FitWarning.
         """
-        settings = check_options(method, options)
+        fit = self._fit(check_options(method, options), seed, threads, progress)
+        if doubts := [message for message, serious in fit._result.findings if serious]:
+            warnings.warn(" ".join(doubts), FitWarning, stacklevel=2)
+        return fit
+
+    def _fit(
+        self,
+        settings: Mapping[str, Any],
+        seed: int | None,
+        threads: int | None,
+        progress: ShowProgress,
+    ) -> F:
         with running(seed, threads, progress) as run:
             deferring = {**settings, "intervals": False}  # until a summary asks for them
             result = _core.fit(self._core_model, core_options(deferring, run))
-        if doubts := [message for message, serious in result.findings if serious]:
-            warnings.warn(" ".join(doubts), FitWarning, stacklevel=2)
         return self._as_fit(result, settings, run.seed, threads, progress)
 
     fit_many = fit_responses

@@ -63,7 +63,13 @@ def request_for(
     model: "Model", rows: Rows, quantity: Quantity, run: _core.RunOptions, **options: Any
 ) -> _core.PredictionRequest:
     """Hand a prediction to the core. `options` replace those of plain rows and all draws."""
-    plain: dict[str, Any] = {"groups": np.empty(0, np.int32), "weights": np.empty(0)}
+    plain: dict[str, Any] = {
+        "groups": np.empty(0, np.int32),
+        "weights": np.empty(0),
+        "average": False,
+        "above": None,
+        "draws": None,
+    }
     return _core.PredictionRequest(
         part=model._part,
         predictors=list(rows.predictors),
@@ -74,7 +80,7 @@ def request_for(
         of=quantity.of,
         scores=_scores(model) if quantity.kind == "response" else [],
         run=run,
-        **(plain | {"average": False, "above": None, "draws": None} | options),
+        **(plain | options),
     )
 
 

@@ -37,7 +37,7 @@ Jet Family::log_density(const DensityArguments& /*row*/) const {
 void Family::kernel(const Observations& rows, std::span<const double> eta,
                     std::span<const double> parameters, const Derivatives& out) const {
   const int order =
-      !out.third.empty() ? 3 : (!out.second.empty() ? 2 : (out.first.empty() ? 0 : 1));
+      std::max({out.first.empty() ? 0 : 1, out.second.empty() ? 0 : 2, out.third.empty() ? 0 : 3});
   DerivedDensity density(*this, {}, parameters, order);
   for (const JetRows some : jet_rows(eta.size())) {
     const Jet l = density.at(rows, ConstColumns(eta), some);

@@ -21,7 +21,7 @@ struct Monomials {
   std::array<std::array<std::int8_t, kMonomialCount>, kMonomialCount> products{};
   std::array<std::uint64_t, Jet::kOrder + 1> up_to_degree{};
 
-  constexpr Monomials() {
+  constexpr Monomials() noexcept {
     int count = 0;
     for (int degree = 0; degree <= Jet::kOrder; ++degree) {
       for (int code = 0; code < kPowerBase * kPowerBase * kPowerBase * kPowerBase; ++code) {
