@@ -3,6 +3,7 @@
 #include <set>
 
 #include "filbert/errors.h"
+#include "latent/strata/stratum_totals.h"
 #include "latent/structure.h"
 #include "sparse/operations.h"
 #include "support/text.h"
@@ -82,6 +83,7 @@ void check_spec(const ModelSpec& spec) {
         text("The ", spec.family->traits().name,
              " family with this link takes no exposure. Use an offset, or trials for a binomial."));
   }
+  check_strata(spec);
   std::set<std::string> names;
   for (const ModelTerm& term : spec.terms) {
     check_term(term, rows);

@@ -3,19 +3,25 @@
 #include <algorithm>
 #include <utility>
 
+#include "latent/noiseless/eliminated_gaussian.h"
 #include "latent/row_chunks.h"
+#include "latent/row_precisions.h"
 
 namespace filbert {
 
 Hessian::Hessian(const Problem& problem, int threads)
     : problem_(problem),
       threads_(threads),
-      gaussian_(*problem.structure.gaussian, problem.structure.fixed.size(), threads) {
+      gaussian_(problem.exact_rows
+                    ? eliminated_gaussian(*problem.exact_rows, threads)
+                    : std::make_unique<ConditionalGaussian>(
+                          *problem.structure.gaussian, problem.structure.fixed.size(), threads)) {
   if (!problem.quadratic() || problem.layout.segments.size() > 1 ||
       !problem.structure.loaded.empty())
     return;
-  const auto& weights = problem.observed.weights;
+  const std::vector<double> weights = row_precisions(problem.layout, problem.observed);
   counted_row_ = static_cast<int>(std::ranges::max_element(weights) - weights.begin());
+  counted_precision_ = weights[counted_row_];
   assemble(weights, Border::kFree, unit_);
 }
 
@@ -40,6 +46,10 @@ void Hessian::assemble(std::span<const double> weights, Border border, Blocks& r
   parallel_for(border == Border::kFree ? 2 : 1, std::min(threads_, chunk_count(structure.rows())),
                std::cref(add_part));
   assemble_products(weights, border, result);
+  if (const auto& means = structure.stratum_means) {
+    means->centre_gram(weights, as_span(result.values), result.cross, result.corner);
+    curvature_.assign(weights.begin(), weights.end());
+  }
 }
 
 void Hessian::assemble_products(std::span<const double> weights, Border border, Blocks& result) {
@@ -64,8 +74,7 @@ bool Hessian::factorize(const LatentPrior& prior, std::span<const double> curvat
   const bool quadratic = counted_row_ >= 0;
   if (!quadratic) assemble(curvature, border, blocks_);
   const Blocks& source = quadratic ? unit_ : blocks_;
-  const double factor =
-      quadratic ? -curvature[counted_row_] / problem_.observed.weights[counted_row_] : -1;
+  const double factor = quadratic ? -curvature[counted_row_] / counted_precision_ : -1;
   blocks_.values = factor * source.values;
   blocks_.cross = factor * source.cross;
   blocks_.corner = factor * source.corner;
@@ -79,18 +88,29 @@ bool Hessian::factorize(const LatentPrior& prior, std::span<const double> curvat
   } else if (!prior.flat()) {
     blocks_.corner += problem_.coefficients.precision;
   }
-  return gaussian_.factorize(as_span(blocks_.values), as_span(blocks_.cross),
-                             as_span(blocks_.corner));
+  return gaussian_->factorize(as_span(blocks_.values), as_span(blocks_.cross),
+                              as_span(blocks_.corner));
+}
+
+void Hessian::solve_for_mean(const LatentPrior& prior, Vector& x) {
+  if (!problem_.exact_rows) return gaussian_->solve(as_span(x));
+  Vector origin = Vector::Zero(x.size());
+  problem_.exact_rows->meet(as_span(origin));
+  Vector pull;
+  prior.multiply(origin, pull);
+  x -= pull;
+  gaussian_->solve(as_span(x));
+  x += origin;
 }
 
 void Hessian::invert(Border border) {
   inverted_ = border;
   covariance_.resize(blocks_.values.size());
-  gaussian_.selected_covariance(covariance_, border);
+  gaussian_->selected_covariance(covariance_, border);
   cross_covariance_.setZero(blocks_.cross.rows(), blocks_.cross.cols());
   coefficient_covariance_.setZero(blocks_.corner.rows(), blocks_.corner.cols());
   if (border == Border::kFree)
-    gaussian_.border_covariance(as_span(cross_covariance_), as_span(coefficient_covariance_));
+    gaussian_->border_covariance(as_span(cross_covariance_), as_span(coefficient_covariance_));
 }
 
 void Hessian::row_variances(std::span<double> result) const {
@@ -103,6 +123,9 @@ void Hessian::row_variances(std::span<double> result) const {
     structure.fixed.add_variances(first, structure.latent, cross_covariance_,
                                   coefficient_covariance_, chunk);
   });
+  if (const auto& means = structure.stratum_means)
+    means->centre_variances(curvature_, covariance_, cross_covariance_, coefficient_covariance_,
+                            result);
   std::ranges::fill(result.subspan(structure.rows()), 0.0);
   for (const RowProduct& product : structure.products) {
     if (product.at >= std::ssize(result)) continue;

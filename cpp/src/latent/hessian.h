@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -21,7 +22,9 @@ class Hessian {
   [[nodiscard]] bool factorize(const LatentPrior& prior, std::span<const double> curvature,
                                Border border = Border::kFree);
 
-  [[nodiscard]] ConditionalGaussian& gaussian() { return gaussian_; }
+  [[nodiscard]] ConditionalGaussian& gaussian() { return *gaussian_; }
+  // x becomes the m that solves H m = x. Without noise, it is that among those that meet the rows.
+  void solve_for_mean(const LatentPrior& prior, Vector& x);
 
   // Takes the selected inverse S, which the rest read.
   void invert(Border border);
@@ -31,6 +34,7 @@ class Hessian {
   [[nodiscard]] const Matrix& cross_covariance() const { return cross_covariance_; }
   [[nodiscard]] const Matrix& coefficient_covariance() const { return coefficient_covariance_; }
   // The blocks of A S A', packed; or its diagonal, if that is all that `result` has room for.
+  // With strata, each row of A is less their weighted mean in its stratum.
   void row_variances(std::span<double> result) const;
   // Adds the slope of tr(S A' curvature A) / 2 in each loading, among all parameters.
   void add_loading_slopes(std::span<const double> curvature, std::span<double> gradient) const;
@@ -48,12 +52,14 @@ class Hessian {
 
   const Problem& problem_;
   int threads_;
-  ConditionalGaussian gaussian_;
+  std::unique_ptr<ConditionalGaussian> gaussian_;
   Blocks blocks_;
   std::span<const double> parameters_;  // of the last factorisation
-  Blocks
-      unit_;  // for one quadratic predictor, A' diag(weights) A: its W is always a multiple of that
+  // For one quadratic predictor, A' diag(precisions) A: its W is always a multiple of that.
+  Blocks unit_;
   int counted_row_ = -1;
+  double counted_precision_ = 1;
+  std::vector<double> curvature_;  // with strata, that of the last factorisation
   Matrix scratch_;
 
   Border inverted_ = Border::kFree;

@@ -18,7 +18,7 @@ Laplace::Laplace(const Problem& problem, NewtonOptions options, int threads, Pro
       threads_(threads),
       shift_(Vector::Zero(problem.structure.size())),
       row_shifts_(Vector::Zero(problem.structure.rows())),
-      row_variances_(problem.layout.packed),
+      row_variances_(Vector::Zero(problem.layout.packed)),
       tilts_(Vector::Zero(problem.structure.rows())),
       values_adjoint_(problem.structure.prior_pattern.entries()) {
   if (!(options.tolerance > 0 && options.tolerance < 1) || options.max_iterations < 1) {
@@ -34,7 +34,7 @@ void Laplace::treat_coefficients(Treatment treatment) {
 
 void Laplace::find_shift() {
   finder.hessian.invert(treatment_.in_determinant);
-  finder.hessian.row_variances(as_span(row_variances_));
+  if (!problem.exact_rows) finder.hessian.row_variances(as_span(row_variances_));
   if (problem.quadratic()) return;
   finder.contract_third(row_variances_, tilts_);
   by_row_ = 0.5 * tilts_;

@@ -55,7 +55,9 @@ Likelihood::Likelihood(const Problem& problem, int threads, int factor)
       first_factor_(std::max(factor, 0)),
       end_factor_(factor == kAllFactors ? static_cast<int>(problem.layout.factors.size())
                                         : factor + 1),
-      chunk_sums_(chunk_count(problem.layout.responses)) {}
+      chunk_sums_(chunk_count(problem.layout.responses)) {
+  if (const auto& totals = problem.observed.totals) conditional_.emplace(*totals);
+}
 
 template <typename Body>
 double Likelihood::sum_blocks(int factor, const Body& body) {
@@ -81,6 +83,10 @@ double Likelihood::sum_blocks(const Body& body) {
 
 double Likelihood::kernel(std::span<const double> eta, std::span<const double> parameters,
                           const RowDerivatives& out) {
+  if (conditional_) {
+    std::ranges::fill(out.third, 0.0);  // a stratum's skew belongs to no one row
+    return conditional_->expand(eta, out.first, out.second);
+  }
   return sum_blocks([&](const Block& block) {
     std::array<double, kFamilyBlock> values;
     const Expansion own{std::span(values).first(block.count), block.columns(out.first),
@@ -96,6 +102,10 @@ double Likelihood::kernel(std::span<const double> eta, std::span<const double> p
 
 double Likelihood::constant(std::span<const double> parameters, std::span<double> gradient) {
   double sum = 0;
+  if (const auto& totals = problem_.observed.totals) {
+    for (const StratumTotals::Stratum& own : totals->strata) sum += own.weight * own.constant;
+    return sum;
+  }
   for (int k = first_factor_; k < end_factor_; ++k) {
     const FactorRows& factor = problem_.layout.factors[k];
     const ObservedFactor& observed = problem_.observed.factors[k];
@@ -108,6 +118,10 @@ double Likelihood::constant(std::span<const double> parameters, std::span<double
 
 void Likelihood::negative_curvature(std::span<const double> eta, std::span<const double> parameters,
                                     std::span<double> out) {
+  if (conditional_) {
+    conditional_->expand(eta, {}, out);
+    return;
+  }
   sum_blocks([&](const Block& block) {
     const Symmetric own = block.blocks(out);
     const auto of_factor = block.factor.parameters(parameters);
@@ -127,6 +141,7 @@ void Likelihood::negative_curvature(std::span<const double> eta, std::span<const
 void Likelihood::contract_third(std::span<const double> eta, std::span<const double> parameters,
                                 std::span<const double> variances, std::span<double> out,
                                 std::span<double> third) {
+  if (conditional_) return conditional_->contract_third(eta, variances, out);
   sum_blocks([&](const Block& block) {
     block.kernel().contract_third(block.rows(), block.columns(eta),
                                   block.factor.parameters(parameters), block.blocks(variances),

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "latent/problem.h"
+#include "latent/strata/conditional_likelihood.h"
 
 namespace filbert {
 
@@ -55,6 +57,7 @@ class Likelihood {
   int first_factor_;
   int end_factor_;
   std::vector<double> chunk_sums_;
+  std::optional<ConditionalLikelihood> conditional_;  // with strata, in place of the kernel
 };
 
 }  // namespace filbert

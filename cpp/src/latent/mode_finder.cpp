@@ -56,6 +56,7 @@ void ModeFinder::start_from(const Vector& x) {
 void ModeFinder::hold_coefficients(const Vector& working) { start_.tail(working.size()) = working; }
 
 bool ModeFinder::evaluate(JointPoint& point) {
+  if (problem_.exact_rows) problem_.exact_rows->meet(as_span(point.x));
   point.eta = as_const_vector(problem_.structure.offset);
   prior.row_map().add_product(as_span(point.x), as_span(point.eta), threads_);
   // One predictor's third derivative costs little beside the others, and saves a pass at the mode.
@@ -67,7 +68,7 @@ bool ModeFinder::evaluate(JointPoint& point) {
 }
 
 void ModeFinder::contract_third(const Vector& variances, Vector& result) {
-  if (!problem_.layout.coupled()) {
+  if (!problem_.layout.coupled() && problem_.layout.strata.empty()) {
     result = point_.third.cwiseProduct(variances);
     return;
   }

@@ -21,7 +21,7 @@ std::vector<int> modelled_parameters(const ModelPart& part) {
 
 }  // namespace
 
-RowLayout::RowLayout(const ModelSpec& spec) : packed(spec.fixed.rows) {
+RowLayout::RowLayout(const ModelSpec& spec) : strata(spec.strata), packed(spec.fixed.rows) {
   for (int index = 0; const ModelPart& part : spec.parts) {
     for (LikelihoodFactor& own : factors_of(part.family, modelled_parameters(part))) {
       const FactorRows& factor = factors.emplace_back(
@@ -81,6 +81,7 @@ Vector RowLayout::times(const Vector& matrix, const Vector& by_row) const {
 
 void RowLayout::add_coupled(double scale, const Vector& matrix, const Vector& by_row,
                             Vector& result) const {
+  strata.add_implied(scale, matrix, by_row, result);
   if (matrix.size() == rows) return;
   for (const auto& [first, second, count, at] : couplings) {
     const auto entries = scale * matrix.segment(at, count);

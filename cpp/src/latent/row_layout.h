@@ -6,6 +6,7 @@
 
 #include "filbert/model.h"
 #include "latent/kernels/kernel.h"
+#include "latent/strata/stratum_rows.h"
 #include "support/dense.h"
 
 // The rows of all linear predictors lie one under another. The likelihood's curvature is then block
@@ -91,6 +92,7 @@ struct RowLayout {
   std::vector<Segment> segments;
   std::vector<FactorRows> factors;
   std::vector<Coupling> couplings;
+  StratumRows strata;                 // they couple rows too, but add nothing to a packed matrix
   std::vector<Parameter> parameters;  // the families' hyperparameters, under their full names
   int rows = 0;
   int packed = 0;  // the size of a packed matrix

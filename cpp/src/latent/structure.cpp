@@ -158,6 +158,10 @@ void Design::Structure::build_coefficients() {
   for (std::size_t row = 0; row < spec.exposure.size(); ++row) {
     if (spec.exposure[row] > 0) offset[row] += std::log(spec.exposure[row]);
   }
+  if (!row_layout.strata.empty()) {
+    widened = row_layout.strata.centred(*design);
+    design = &widened;
+  }
   if (std::ssize(estimated) == design->columns) {
     fixed = FixedRows(*design, design_boundaries());
   } else {
@@ -236,9 +240,10 @@ void Design::Structure::build_latent() {
     design = one_under_another({design, own});
   }
   const SparseMatrix joined = joined_rows(design, products);
+  const SparseMatrix of_strata = StratumMeans::reach(row_layout.strata, design);
   SparseMatrix to_effects = block_diagonal({maps.begin(), maps.end()});
   prior_pattern = block_diagonal(patterns);
-  gaussian.emplace(pattern_with_grams(prior_pattern, {design, joined, to_effects}),
+  gaussian.emplace(pattern_with_grams(prior_pattern, {design, joined, of_strata, to_effects}),
                    block_diagonal({constraints.begin(), constraints.end()}), std::move(pins),
                    spec.ordering);
 
@@ -251,6 +256,8 @@ void Design::Structure::build_latent() {
   for (RowProduct& own : products) own.locate(design, pattern);
   latent = LatentRows(std::move(design), pattern);
   effects = LatentRows(std::move(to_effects), pattern);
+  if (!row_layout.strata.empty())
+    stratum_means.emplace(row_layout.strata, fixed, latent.map(), pattern);
 }
 
 void Design::Structure::report_coefficients(std::span<const double> working,

@@ -11,6 +11,7 @@
 #include "latent/latent_rows.h"
 #include "latent/row_layout.h"
 #include "latent/row_products.h"
+#include "latent/strata/stratum_means.h"
 #include "sparse/conditional_gaussian.h"
 #include "support/dense.h"
 
@@ -86,9 +87,10 @@ struct Design::Structure {
   SparseMatrix prior_pattern;     // of Q, block by block
   std::vector<int> prior_slots;   // its entries' places in H's pattern
   std::optional<GaussianStructure> gaussian;
-  LatentRows latent;   // Z
-  LatentRows effects;  // from u to all terms' effects, without their lines
-  SparseMatrix lines;  // from the coefficients to all terms' effects
+  LatentRows latent;                          // Z
+  LatentRows effects;                         // from u to all terms' effects, without their lines
+  SparseMatrix lines;                         // from the coefficients to all terms' effects
+  std::optional<StratumMeans> stratum_means;  // with strata, in which `fixed` is centred
 
  private:
   [[nodiscard]] const Prior* prior_of_all(const std::string& name) const;

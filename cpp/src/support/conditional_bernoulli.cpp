@@ -216,6 +216,39 @@ void ConditionalBernoulli<Width>::covariance(std::span<double> out) {
   }
 }
 
+template <int Width>
+void ConditionalBernoulli<Width>::draw(Random& random, std::span<double> out) const
+  requires(Width == 1)
+{
+  for (int j = 0, k = 0; j < rows_; ++j) {
+    const double with_mark = p_[j] * after_[table_entry(j + 1, k + 1, marks_)];
+    const bool marked = random.uniform() * after_[table_entry(j, k, marks_)] < with_mark;
+    k += marked ? 1 : 0;
+    out[j] = marked != mirrored_ ? 1 : 0;
+  }
+}
+
+template <int Width>
+double ConditionalBernoulli<Width>::at_most(int cases, int first, int count) const
+  requires(Width == 1)
+{
+  std::vector<double> inside(std::min(count, marks_) + 1);  // by the marks among those rows
+  inside[0] = 1;
+  for (int j = first; j < first + count; ++j) {
+    for (auto k = std::ssize(inside) - 1; k >= 0; --k)
+      inside[k] = q_[j] * inside[k] + (k > 0 ? p_[j] * inside[k - 1] : 0);
+  }
+  double sum = 0;
+  for (int own = 0; own < std::ssize(inside); ++own) {
+    if ((mirrored_ ? count - own : own) > cases) continue;
+    for (int k = 0; k + own <= marks_; ++k) {
+      sum += before_[table_entry(first, k, marks_)] * inside[own] *
+             after_[table_entry(first + count, k + own, marks_)];
+    }
+  }
+  return sum;
+}
+
 template class ConditionalBernoulli<1>;
 template class ConditionalBernoulli<4>;
 

@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "filbert/random.h"
+
 // Independent binary rows, given how many of them are cases: the exact conditional likelihood of a
 // stratum. With m cases it is the product of the cases' odds over e_m, the elementary symmetric
 // polynomial of degree m in all the rows' odds.
@@ -29,6 +31,13 @@ class ConditionalBernoulli {
   // out = L x, where the covariance is L + L' and L is lower triangular. Both matrices have a row
   // for each row, in row-major order. It costs as much as a set() for each column.
   void half_covariance_times(std::span<const double> x, std::span<double> out);
+
+  // Writes 1 for each case of a random outcome, and 0 for each control.
+  void draw(Random& random, std::span<double> out) const
+    requires(Width == 1);
+  // The chance of at most so many cases among the `count` rows from `first`.
+  [[nodiscard]] double at_most(int cases, int first, int count) const
+    requires(Width == 1);
 
  private:
   void reshape(int rows, int marks);

@@ -6,6 +6,7 @@
 #include "filbert/cancellation.h"
 #include "filbert/random.h"
 #include "latent/row_chunks.h"
+#include "latent/row_precisions.h"
 #include "sparse/operations.h"
 
 // Take the linear mixed model with the design's terms at a generic theta, and fit it to random
@@ -14,6 +15,8 @@
 // and cost one factorisation and a solve each. With f the residuals and n the slope of log sigma,
 //
 //     slope = A S (dQ x - Q dmu + 2 A' W n f) - 2 n f
+//
+// Without noise there are no residuals, and the prior's pull Q x takes their place.
 
 namespace filbert {
 namespace {
@@ -45,7 +48,9 @@ class ResidualSlopes {
     mean_ = prior_.mean();
     segment_noise_ = noise_by_segment();
     noise_ = by_row(segment_noise_);
-    weights_ = as_const_vector(problem_.observed.weights).cwiseQuotient(noise_.cwiseAbs2());
+    weights_ = as_const_vector(row_precisions(problem_.layout, problem_.observed))
+                   .cwiseQuotient(noise_.cwiseAbs2());
+    if (problem_.exact_rows) weights_.setZero();
     return hessian_.factorize(prior_, as_span(Vector(-weights_)));
   }
 
@@ -56,9 +61,13 @@ class ResidualSlopes {
     const RowMap map(structure_, parameters);
     Vector residuals(structure_.rows());
     for (double& value : residuals) value = random.uniform() - 0.5;
-    residuals.array() *= noise_.array();
+    if (problem_.exact_rows) return add_gram_of_pulls(axes, residuals.cwiseProduct(noise_), gram);
+    residuals.array() *=
+        (weights_.array() > 0)
+            .select((as_const_vector(problem_.observed.weights).array() / weights_.array()).sqrt(),
+                    noise_.array());
     Vector x(structure_.size());
-    map.transposed_product(as_span(Vector(weights_.cwiseProduct(residuals))), as_span(x));
+    map.transposed_product(as_span(weighted(residuals)), as_span(x));
     hessian_.gaussian().solve(as_span(x));
     map.add_product(as_span(Vector(-x)), as_span(residuals), 1);
 
@@ -75,15 +84,11 @@ class ResidualSlopes {
             2 * weights_.cwiseProduct(residuals).cwiseProduct(by_row(noise_slopes.col(k)));
         map.transposed_product(as_span(pull), as_span(moves.col(k)));
       }
-      const Vector change = (as_const_vector(prior_.values()) - values_) / kThetaStep;
-      const Vector drift = (mean_ - prior_.mean()) / kThetaStep;
-      add_symmetric_product(structure_.prior_pattern, as_span(change), as_span(x),
-                            as_span(moves.col(k)));
-      add_symmetric_product(structure_.prior_pattern, as_span(values_), as_span(drift),
-                            as_span(moves.col(k)));
+      add_change_of_pull(x, as_span(moves.col(k)));
       hessian_.gaussian().solve(as_span(moves.col(k)));
     }
 
+    if (!problem_.layout.strata.empty()) return add_gram_within_strata(map, moves, gram);
     Matrix slopes;
     for (int index = 0; const Segment& segment : problem_.layout.segments) {
       for_row_chunks(segment.count, 1, [&](int from, int count) {
@@ -102,11 +107,65 @@ class ResidualSlopes {
   }
 
  private:
+  [[nodiscard]] Vector weighted(const Vector& by_row) const {
+    return problem_.layout.times(weights_, by_row);
+  }
+
+  // result += dQ x - Q dmu, once the prior has made its step.
+  void add_change_of_pull(const Vector& x, std::span<double> result) const {
+    const Vector change = (as_const_vector(prior_.values()) - values_) / kThetaStep;
+    const Vector drift = (mean_ - prior_.mean()) / kThetaStep;
+    add_symmetric_product(structure_.prior_pattern, as_span(change), as_span(x), result);
+    add_symmetric_product(structure_.prior_pattern, as_span(values_), as_span(drift), result);
+  }
+
+  bool add_gram_within_strata(const RowMap& map, const Matrix& moves, Matrix& gram) const {
+    Matrix slopes = Matrix::Zero(structure_.rows(), moves.cols());
+    Matrix pulls(slopes.rows(), slopes.cols());
+    for (Eigen::Index k = 0; k < moves.cols(); ++k) {
+      map.add_product(as_span(moves.col(k)), as_span(slopes.col(k)), 1);
+      // Centring both sides keeps the digits of a slope that the strata absorb.
+      pulls.col(k) = weighted(slopes.col(k));
+      slopes.col(k) = (weights_.array() > 0).select(pulls.col(k).cwiseQuotient(weights_), 0);
+    }
+    add_inner_products(1, slopes, pulls, gram);
+    return gram.allFinite();
+  }
+
+  bool add_gram_of_pulls(const std::vector<int>& axes, const Vector& responses, Matrix& gram) {
+    const SparseMatrix& pattern = structure_.prior_pattern;
+    Vector x = Vector::Zero(structure_.size());
+    add_transposed_product(problem_.exact_rows->directions, as_span(responses),
+                           as_span(x).first(pattern.rows));
+    Vector move;
+    prior_.multiply(x, move);
+    hessian_.gaussian().solve(as_span(move));
+    x -= move;
+
+    Matrix slopes = Matrix::Zero(x.size(), std::ssize(axes));
+    for (Eigen::Index k = 0; k < slopes.cols(); ++k) {
+      stop_if_cancelled();
+      const Vector moved = theta_ + kThetaStep * Vector::Unit(theta_.size(), axes[k]);
+      if (!prior_.move_to(as_span(moved))) return false;
+      add_change_of_pull(x, as_span(slopes.col(k)));
+      move = -slopes.col(k);
+      hessian_.gaussian().solve(as_span(move));
+      add_symmetric_product(pattern, as_span(values_), as_span(move), as_span(slopes.col(k)));
+    }
+    for (int i = 0; i < pattern.rows; ++i) {
+      const double precision = values_[pattern.starts[i + 1] - 1];
+      slopes.row(i) *= precision > 0 ? 1 / std::sqrt(precision) : 0;
+    }
+    add_inner_products(1, slopes, slopes, gram);
+    return gram.allFinite();
+  }
+
   [[nodiscard]] Vector noise_by_segment() const {
     Vector result = as_const_vector(problem_.observed.scales);
     for (const FactorRows& factor : problem_.layout.factors) {
       const auto own = factor.parameters(prior_.family_parameters());
-      if (factor.traits().quadratic && !own.empty()) result[factor.first_segment] = own[0];
+      if (factor.traits().quadratic && !problem_.exact_rows)
+        result[factor.first_segment] = own.empty() ? 1 : own[0];
     }
     return result;
   }

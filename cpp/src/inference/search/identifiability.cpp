@@ -1,6 +1,7 @@
 #include "inference/search/identifiability.h"
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -67,16 +68,44 @@ void check_variances(Job& job) {
   }
 }
 
+void note_fractional_weights(Job& job) {
+  for (int k = 0; const FactorRows& factor : job.problem.layout.factors) {
+    const FamilyTraits& family = job.problem.structure.spec.parts[factor.part].family->traits();
+    const auto is_whole = [](double weight) { return std::abs(std::remainder(weight, 1)) < 1e-9; };
+    if (std::ranges::all_of(job.problem.observed.factors[k++].weights, is_whole) ||
+        !family.quadratic || family.takes_precisions)
+      continue;
+    job.note(
+        "Some weights are not whole numbers, and weights count copies of a row. If they are "
+        "1 / variance for known standard errors, give those as se= instead. If they are relative "
+        "precisions, as in lm and lmer, use precision_weights=. Keep weights= only if a row of "
+        "weight 2 is as good as two rows.");
+  }
+}
+
+void note_uninformative_strata(Job& job) {
+  const auto& totals = job.problem.observed.totals;
+  if (!totals || totals->uninformative() == 0) return;
+  job.note(text(totals->uninformative(), " of the ", totals->strata.size(), " strata ",
+                totals->uninformative() == 1 ? "holds" : "hold", " no information, having ",
+                totals->binary ? "no case, no control" : "a total of 0", " or a single row."),
+           false);
+}
+
 }  // namespace
 
 void check_identifiability(Job& job) {
   const Problem& problem = job.problem;
   const Design::Structure& structure = problem.structure;
   check_spread(problem);
+  note_fractional_weights(job);
+  note_uninformative_strata(job);
   for (const std::vector<int>& group : problem.coefficients.aliased) {
     const std::string names = quoted_coefficients(structure, group);
     report(job,
-           group.size() == 1 ? text("the column ", names, " is zero in every observed row")
+           group.size() == 1 ? text("the column ", names,
+                                    problem.observed.totals ? " never varies within a stratum"
+                                                            : " is zero in every observed row")
                              : text("the columns ", names, " are collinear"),
            group.size() == 1 ? "Drop it." : "Drop one of them.");
   }

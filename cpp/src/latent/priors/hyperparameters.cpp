@@ -38,7 +38,7 @@ double fixed_value(const Parameter& parameter) {
   const int size = parameter.correlation_size;
   const double lower = size > 0 ? -1.0 / (size - 1) : parameter.lower;  // all are equal
   const double upper = parameter.upper;
-  if (value > lower && value < upper) return value;
+  if ((value > lower && value < upper) || (value == 0 && parameter.may_vanish)) return value;
   const auto reaches = [&](Boundary side) {
     return parameter.boundary == side || parameter.boundary == Boundary::kBoth;
   };
