@@ -83,6 +83,32 @@ def test_without_noise_the_fit_is_generalised_least_squares(method):
     assert fit.loo().elpd == pytest.approx(left_out.sum(), abs=0.3)
 
 
+def test_a_row_that_sways_the_free_effects_is_left_out_exactly():
+    data = DATA.assign(site=DATA.row // 2)
+    priors = {"t.sd": 0.2, "t.rho": 0.4, "site.sd": 3.0, "coefficients": fb.Normal(0, 3)}
+    loo = model_of("ar1 and sites", priors, data).fit(seed=1, threads=1).loo()
+    covariance = AR1 * (0.2 / 1.5) ** 2 + 9 * np.kron(np.eye(60), np.ones((2, 2))) + 9 * X @ X.T
+    precision = np.linalg.inv(covariance[SEEN][:, SEEN])
+    sds = np.diag(precision) ** -0.5
+    exact = pd.Series(
+        stats.norm.logpdf(precision @ DATA.y[SEEN] * sds**2, 0, sds), DATA.index[SEEN]
+    )
+    assert len(loo.approximated) > 0
+    assert loo.pointwise[loo.approximated].tolist() == pytest.approx(exact[loo.approximated])
+
+
+def test_many_visits_converge_to_their_sample_covariance():
+    wide = np.random.default_rng(2).normal(size=(60, 8)).cumsum(axis=1)
+    patient, visit = np.divmod(np.arange(wide.size), 8)
+    data = {"y": wide.ravel(), "patient": patient, "visit": visit.astype(str)}
+    model = fb.Model("y ~ visit + (0 + visit | patient)", data, priors={"sigma": 0})
+    sds = wide.std(axis=0, ddof=1)
+    found = model.fit("ml", reml=True, intervals=False).summary()["mean"]
+    assert found.filter(like=".sd").tolist() == pytest.approx(sds, rel=1e-3)
+    found = model.fit(seed=1, threads=1, draws=500).summary()["mean"]
+    assert found.filter(like=".sd").tolist() == pytest.approx(sds, rel=0.2)
+
+
 def test_a_constrained_term_beside_the_one_that_takes_the_noise():
     def marginal(sigma):
         priors = OF_AR1 | {"sigma": sigma, "site.sd": 1.0}

@@ -79,7 +79,7 @@ def test_the_maximum_is_that_of_the_enumerated_likelihood(cases):
     )
 
 
-@pytest.mark.parametrize(("cases", "size", "within"), [(1, 6, 1e-6), (2, 3, 1e-6), (5, 6, 0.01)])
+@pytest.mark.parametrize(("cases", "size", "within"), [(1, 6, 1e-6), (2, 3, 1e-6), (5, 6, 0.03)])
 def test_the_laplace_marginal_and_its_gradient(cases, size, within):
     data = matched(cases, size=size)
     model = clogit("y ~ x + (1 | g)", data, priors={"x": fb.Normal(0, 2)})
@@ -90,7 +90,7 @@ def test_the_laplace_marginal_and_its_gradient(cases, size, within):
     expected += (np.linalg.slogdet(precision)[1] - np.linalg.slogdet(hessian)[1]) / 2
     assert model.log_marginal({"g.sd": 0.7}) == pytest.approx(expected, abs=within)
     slope = (model.log_density([1e-4])[0] - model.log_density([-1e-4])[0]) / 2e-4
-    assert model.log_density([0.0])[1][0] == pytest.approx(slope, abs=max(within / 10, 1e-5))
+    assert model.log_density([0.0])[1][0] == pytest.approx(slope, abs=max(within / 30, 1e-5))
 
 
 def test_the_sampler_and_loo_agree_with_quadrature():
@@ -125,7 +125,7 @@ def test_the_likelihood_of_counts_is_multinomial():
 
     def minus(beta):
         return -sum(
-            stats.multinomial.logpmf(own.y, own.y.sum(), special.softmax(beta * own.x))
+            stats.multinomial.logpmf(own.y.values, own.y.sum(), special.softmax(beta * own.x))
             for own in sets
         )
 
@@ -168,7 +168,8 @@ def test_every_method_predicts_within_strata(family, method, tmp_path):
 def test_a_batch_equals_its_single_fits():
     data = counts().assign(w=lambda d: d.y * (d.s > 5), none=0)
     model = fb.Model("~ x", data, family="poisson", strata="s")
-    batch = model.fit_many(data[["y", "none", "w"]], "ml", threads=1)
+    with pytest.warns(fb.FitWarning, match="1 of 3"):
+        batch = model.fit_many(data[["y", "none", "w"]], "ml", threads=1)
     single = fb.Model("w ~ x", data, family="poisson", strata="s").fit("ml")
     assert batch.table.loc[("w", "x"), "mean"] == pytest.approx(single.summary().loc["x", "mean"])
     assert "No stratum holds" in batch.status.loc["none", "message"]

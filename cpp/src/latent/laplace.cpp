@@ -45,6 +45,17 @@ void Laplace::find_shift() {
   finder.hessian.gaussian().solve(as_span(shift_), treatment_.in_mode);
   row_shifts_.setZero();
   finder.prior.row_map().add_product(as_span(shift_), as_span(row_shifts_), threads_);
+  if (problem.structure.latent_size() > 0) refine_shift();
+}
+
+// The mode moves by the true curvature, even where H holds only a close stand-in for it.
+void Laplace::refine_shift() {
+  if (!finder.likelihood.missed_curvature(as_span(mode().eta), row_shifts_, missed_)) return;
+  Vector more(shift_.size());
+  finder.prior.row_map().transposed_product(as_span(missed_), as_span(more));
+  finder.hessian.gaussian().solve(as_span(more), treatment_.in_mode);
+  shift_ += more;
+  finder.prior.row_map().add_product(as_span(more), as_span(row_shifts_), threads_);
 }
 
 // For a parameter of Q the slope is -tr((S + r r' + 2 s r') dQ) / 2; for one of mu, (r + s)' Q dmu.
@@ -118,6 +129,7 @@ void Laplace::find_offset_slopes() {
   by_row_ =
       mode().first + 0.5 * tilts_ + mode().second.head(tilts_.size()).cwiseProduct(row_shifts_);
   problem.layout.add_coupled(1, mode().second, row_shifts_, by_row_);
+  if (missed_.size() > 0) by_row_ += missed_;
 }
 
 void Laplace::coefficient_gradient(std::span<double> result) {

@@ -64,6 +64,7 @@ class Laplace {
  private:
   double evaluate(std::span<const double> theta, std::span<double> gradient, bool with_prior);
   void find_shift();
+  void refine_shift();
   void find_offset_slopes();
   void add_gradient_of_loadings(std::span<double> gradient);
   void add_gradient_of_prior_terms(std::span<double> gradient);
@@ -74,6 +75,7 @@ class Laplace {
   Vector row_shifts_;
   Vector row_variances_;
   Vector tilts_;
+  Vector missed_;  // what the packed curvature leaves out of l'' A s; usually empty
   Vector by_row_;
   Vector centred_;
   Vector mean_adjoint_;

@@ -47,26 +47,27 @@ class EliminatedGaussian final : public ConditionalGaussian {
   [[nodiscard]] double log_determinant(Border border) const override {
     return inner_.log_determinant(border) + 2 * rows_.log_pivots;
   }
-  [[nodiscard]] int noise_size() const override { return inner_.noise_size(); }
+  [[nodiscard]] int noise_size() const override { return pivots() + inner_.noise_size(); }
 
   void solve_and_draw(std::span<const double> noise, std::span<double> x, Border border) override {
     gather(x);
-    inner_.solve_and_draw(noise, as_span(z_), border);
+    inner_.solve_and_draw(noise.empty() ? noise : noise.subspan(pivots()), as_span(z_), border);
     spread(as_span(z_), x);
   }
   void draw(std::span<const double> noise, std::span<double> x, Border border) override {
-    inner_.draw(noise, as_span(z_), border);
+    inner_.draw(noise.subspan(pivots()), as_span(z_), border);
     spread(as_span(z_), x);
   }
   void draw_columns(const Matrix& noise, Matrix& x) override {
     Matrix z;
-    inner_.draw_columns(noise, z);
+    inner_.draw_columns(noise.bottomRows(inner_.noise_size()), z);
     x.resize(f_.rows + g_.rows(), z.cols());
     for (Eigen::Index k = 0; k < z.cols(); ++k) spread(as_span(z.col(k)), as_span(x.col(k)));
   }
   void draw_adjoint(std::span<double> x, std::span<double> noise) override {
     gather(x);
-    inner_.draw_adjoint(as_span(z_), noise);
+    std::ranges::fill(noise.first(pivots()), 0.0);
+    inner_.draw_adjoint(as_span(z_), noise.subspan(pivots()));
   }
 
   // With C and V the border's blocks of the covariance of z, the border adds K G' + G K', where
@@ -91,6 +92,9 @@ class EliminatedGaussian final : public ConditionalGaussian {
   }
 
  private:
+  // So many normals go unused, which leaves those of the coefficients in their usual place.
+  [[nodiscard]] int pivots() const { return f_.rows - f_.columns; }
+
   // z = T' x
   void gather(std::span<const double> x) {
     z_ << Vector::Zero(f_.columns), as_const_vector(x.subspan(f_.rows));

@@ -92,7 +92,7 @@ void ConditionalLikelihood::expand_cases(int stratum, std::span<const double> et
   if (second.empty()) return;
   match_weights();
   for (std::size_t i = 0; i < places_.size(); ++i)
-    second[totals_.rows.members[places_[i]]] -= totals_.strata[stratum].weight * weights_[i];
+    second[row_of(i)] -= totals_.strata[stratum].weight * weights_[i];
 }
 
 double ConditionalLikelihood::expand(std::span<const double> eta, std::span<double> first,
@@ -116,31 +116,55 @@ double ConditionalLikelihood::expand(std::span<const double> eta, std::span<doub
   return sum;
 }
 
-// The slope of a trial's variance p (1 - p) is 1 - 2 p times its row of the covariance. The
-// recursion multiplies by the lower half of that, and in reverse order by the upper.
+// Of the trials' covariance with `by_trial_`, times the stratum's weight. The recursion multiplies
+// by the lower half of that matrix, and in reverse order by the upper.
+void ConditionalLikelihood::subtract_covariance_product(int stratum, std::span<double> out) {
+  product_.resize(places_.size());
+  const auto subtract_half = [&] {
+    recursion_.half_covariance_times(by_trial_, product_);
+    for (std::size_t i = 0; i < places_.size(); ++i)
+      out[row_of(i)] -= totals_.strata[stratum].weight * product_[i];
+  };
+  subtract_half();
+  std::ranges::reverse(places_);
+  std::ranges::reverse(log_odds_);
+  std::ranges::reverse(by_trial_);
+  recursion_.set(log_odds_, static_cast<int>(totals_.strata[stratum].total));
+  subtract_half();
+}
+
+// The slope of a trial's variance p (1 - p) is 1 - 2 p times its row of the covariance.
 void ConditionalLikelihood::contract_cases(int stratum, std::span<const double> eta,
                                            std::span<const double> variances,
                                            std::span<double> out) {
   set_trials(stratum, eta);
   match_weights();
-  const auto row_of = [&](std::size_t i) { return totals_.rows.members[places_[i]]; };
   fill_rows(by_trial_, [&](auto i) { return variances[row_of(i)]; });
   weights_.pullback(by_trial_);
   fill_rows(by_trial_, [&](auto i) {
     return by_trial_[i] * (recursion_.exclusion()[i] - recursion_.inclusion()[i]);
   });
-  product_.resize(places_.size());
-  const auto add_half = [&] {
-    recursion_.half_covariance_times(by_trial_, product_);
+  subtract_covariance_product(stratum, out);
+}
+
+bool ConditionalLikelihood::misses_curvature() const {
+  return std::ranges::count(totals_.strata, Law::kSeveralCases, &StratumTotals::Stratum::law) > 0;
+}
+
+void ConditionalLikelihood::missed_curvature(std::span<const double> eta,
+                                             std::span<const double> move, std::span<double> out) {
+  std::ranges::fill(out, 0.0);
+  for (int index = 0; index < totals_.rows.size(); ++index) {
+    if (totals_.strata[index].law != Law::kSeveralCases) continue;
+    set_trials(index, eta);
+    match_weights();
+    fill_rows(by_trial_, [&](auto i) { return move[row_of(i)]; });
+    double mean = 0;
+    for (std::size_t i = 0; i < places_.size(); ++i) mean += weights_.share(i) * by_trial_[i];
     for (std::size_t i = 0; i < places_.size(); ++i)
-      out[row_of(i)] -= totals_.strata[stratum].weight * product_[i];
-  };
-  add_half();
-  std::ranges::reverse(places_);
-  std::ranges::reverse(log_odds_);
-  std::ranges::reverse(by_trial_);
-  recursion_.set(log_odds_, static_cast<int>(totals_.strata[stratum].total));
-  add_half();
+      out[row_of(i)] += totals_.strata[index].weight * weights_[i] * (by_trial_[i] - mean);
+    subtract_covariance_product(index, out);
+  }
 }
 
 void ConditionalLikelihood::contract_third(std::span<const double> eta,
@@ -175,8 +199,7 @@ void ConditionalLikelihood::simulate(std::span<const double> eta, Random& random
       by_trial_.resize(places_.size());
       recursion_.draw(random, by_trial_);
       for_rows(index, [&](int, int row) { out[row] = 0; });
-      for (std::size_t i = 0; i < places_.size(); ++i)
-        out[totals_.rows.members[places_[i]]] += by_trial_[i];
+      for (std::size_t i = 0; i < places_.size(); ++i) out[row_of(i)] += by_trial_[i];
     } else if (stratum.law == Law::kMultinomial) {
       double left = stratum.total;
       double to_come = stratum.total;  // the means of the rows from here on

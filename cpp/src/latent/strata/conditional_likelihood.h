@@ -24,6 +24,10 @@ class ConditionalLikelihood {
   // The slope of tr(V l''), given the variances of the centred rows.
   void contract_third(std::span<const double> eta, std::span<const double> variances,
                       std::span<double> out);
+  // out = (l'' less the curvature that `expand` gives) move, which only several cases make nonzero.
+  void missed_curvature(std::span<const double> eta, std::span<const double> move,
+                        std::span<double> out);
+  [[nodiscard]] bool misses_curvature() const;
 
   // The rest describe the eta of the last expansion, and write only the rows that count.
 
@@ -47,6 +51,8 @@ class ConditionalLikelihood {
                       std::span<double> out);
   void set_trials(int stratum, std::span<const double> eta);
   void match_weights();
+  void subtract_covariance_product(int stratum, std::span<double> out);
+  [[nodiscard]] int row_of(std::size_t trial) const { return totals_.rows.members[places_[trial]]; }
   // Calls body(place, row) for the rows of a stratum, with their places among all strata's.
   template <typename Body>
   void for_rows(int stratum, const Body& body) const;

@@ -15,6 +15,7 @@ class MatchedWeights {
   void set(std::span<const double> variances);
 
   [[nodiscard]] double operator[](std::size_t row) const { return total_ * shares_[row]; }
+  [[nodiscard]] double share(std::size_t row) const { return shares_[row]; }
   // From the gradient of a function in d to that in v.
   void pullback(std::span<double> gradient) const;
 

@@ -10,6 +10,7 @@
 #include "filbert/memory.h"
 #include "latent/latent_prior.h"
 #include "latent/strata/conditional_likelihood.h"
+#include "prediction/laplace_loo.h"
 #include "prediction/pareto.h"
 #include "support/special.h"
 
@@ -71,6 +72,18 @@ class WholeStrata final : public Points {
   std::vector<double> eta_;
 };
 
+double constant_without_noise(const Problem& problem, int row) {
+  const std::array zero{0.0};
+  double constant = 0;
+  problem.layout.factors[0].kernel->expand(problem.observed.factors[0].rows(row, 1),
+                                           ConstColumns(zero), zero, {{&constant, 1}, {}, {}, {}});
+  return constant;
+}
+
+double log_normal_along(double precision, double pull) {
+  return (std::log(precision) - pull * pull / precision) / 2;
+}
+
 // Along the direction d that moves one row alone, the prior is a normal of precision d'Q d.
 class RowsGivenOthers final : public Points {
  public:
@@ -79,13 +92,10 @@ class RowsGivenOthers final : public Points {
         directions_(problem.exact_rows->directions),
         prior_(problem),
         scattered_(Vector::Zero(directions_.columns)) {
-    const std::array zero{0.0};
     for (int row = 0; row < directions_.rows; ++row) {
       if (problem.observed.weights[row] == 0) continue;
       rows.push_back(row);
-      problem.layout.factors[0].kernel->expand(
-          problem.observed.factors[0].rows(row, 1), ConstColumns(zero), zero,
-          {std::span(&constants_.emplace_back(), 1), {}, {}, {}});
+      constants_.push_back(constant_without_noise(problem, row));
     }
   }
 
@@ -97,9 +107,8 @@ class RowsGivenOthers final : public Points {
   }
 
   double log_density(std::size_t point) override {
-    const double precision = precision_along(rows[point]);
-    const double pull = pull_along(rows[point]);
-    return constants_[point] + (std::log(precision) - pull * pull / precision) / 2;
+    return constants_[point] +
+           log_normal_along(precision_along(rows[point]), pull_along(rows[point]));
   }
 
   void write_residuals(std::uint64_t /*seed*/, std::span<double> by_row) override {
@@ -163,7 +172,42 @@ Matrix log_densities(const Problem& problem, const DrawSet& draws, std::size_t p
   return result;
 }
 
+// A stratum has no better estimate than that of importance sampling.
+void replace_heavy_tails(const Problem& problem, const DrawSet& draws, const RunOptions& run,
+                         Loo& loo) {
+  std::vector<std::size_t> places;
+  std::vector<int>& heavy = problem.exact_rows ? loo.approximated : loo.unreliable;
+  for (std::size_t k = 0; k < loo.rows.size(); ++k) {
+    if (loo.pareto_k[k] <= pareto_k_limit(draws.size())) continue;
+    places.push_back(k);
+    heavy.push_back(loo.rows[k]);
+  }
+  const std::vector<LeftOut> found = laplace_loo(problem, draws, 0, loo.approximated, run);
+  for (std::size_t k = 0; k < found.size(); ++k) {
+    loo.pointwise[places[k]] = found[k].log_density;
+    if (!found[k].reliable) loo.unreliable.push_back(loo.approximated[k]);
+  }
+}
+
 }  // namespace
+
+void write_left_out_without_noise(Laplace& laplace, std::span<const int> rows,
+                                  std::span<double> out) {
+  const SparseMatrix& directions = laplace.problem.exact_rows->directions;
+  Vector direction;
+  Vector pushed;
+  for (std::size_t k = 0; const int row : rows) {
+    direction.setZero(laplace.problem.structure.size());
+    for (int at = directions.starts[row]; at < directions.starts[row + 1]; ++at)
+      direction[directions.indices[at]] = directions.values[at];
+    laplace.finder.prior.multiply(direction, pushed);
+    Vector answer = pushed;  // of the free elements and the coefficients
+    laplace.finder.hessian.gaussian().solve(as_span(answer));
+    out[k++] =
+        constant_without_noise(laplace.problem, row) +
+        log_normal_along(pushed.dot(direction - answer), direction.dot(laplace.mode().gradient));
+  }
+}
 
 std::vector<double> dependent_log_likelihoods(const Problem& problem, const DrawSet& draws,
                                               const RunOptions& run) {
@@ -195,10 +239,7 @@ Loo dependent_loo(const Problem& problem, const DrawSet& draws, const RunOptions
     fitted[k] = weights[k] * (log_sum_exp(values) - std::log(draws.size()));
     progress.advance(0);
   });
-  for (std::size_t k = 0; k < weights.size(); ++k) {
-    if (!(result.pareto_k[k] <= pareto_k_limit(draws.size())))
-      result.unreliable.push_back(result.rows[k]);
-  }
+  replace_heavy_tails(problem, draws, run, result);
   result.elpd = as_const_vector(result.pointwise).sum();
   result.effective_parameters = fitted.sum() - result.elpd;
   result.se = standard_error_of_sum(result.pointwise, weights);

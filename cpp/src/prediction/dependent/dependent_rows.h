@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "filbert/checks.h"
-#include "latent/problem.h"
+#include "latent/laplace.h"
 #include "prediction/draw_set.h"
 
 // The checks of a fit whose responses are not independent given its effects. In a model with strata
@@ -23,5 +23,9 @@ Loo dependent_loo(const Problem& problem, const DrawSet& draws, const RunOptions
 // At the first of the draws. A row that holds no information has none.
 std::vector<double> dependent_residuals(const Problem& problem, const DrawSet& draws,
                                         const RunOptions& run);
+
+// For laplace_loo: log p(y | the other rows) at the last theta, with all of x integrated out.
+void write_left_out_without_noise(Laplace& laplace, std::span<const int> rows,
+                                  std::span<double> out);
 
 }  // namespace filbert
