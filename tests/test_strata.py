@@ -165,6 +165,12 @@ def test_every_method_predicts_within_strata(family, method, tmp_path):
         fit.predict(data.drop(columns="y"))
 
 
+def test_a_poor_laplace_approximation_is_reported():
+    model = clogit("y ~ x + (1 | g) + (0 + x | s)", matched(1, strata=150, size=3))
+    with pytest.warns(fb.FitWarning, match="Laplace approximation is poor.*s.x.sd"):
+        model.fit("mode")
+
+
 def test_a_batch_equals_its_single_fits():
     data = counts().assign(w=lambda d: d.y * (d.s > 5), none=0)
     model = fb.Model("~ x", data, family="poisson", strata="s")

@@ -72,8 +72,9 @@ void note_fractional_weights(Job& job) {
   for (int k = 0; const FactorRows& factor : job.problem.layout.factors) {
     const FamilyTraits& family = job.problem.structure.spec.parts[factor.part].family->traits();
     const auto is_whole = [](double weight) { return std::abs(std::remainder(weight, 1)) < 1e-9; };
-    if (std::ranges::all_of(job.problem.observed.factors[k++].weights, is_whole) ||
-        !family.quadratic || family.takes_precisions)
+    const ObservedFactor& own = job.problem.observed.factors[k++];
+    if (!own.weighted || !family.quadratic || family.takes_precisions ||
+        std::ranges::all_of(own.weights, is_whole))
       continue;
     job.note(
         "Some weights are not whole numbers, and weights count copies of a row. If they are "

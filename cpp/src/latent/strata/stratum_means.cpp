@@ -1,5 +1,8 @@
 #include "latent/strata/stratum_means.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "filbert/memory.h"
 #include "sparse/operations.h"
 
@@ -108,6 +111,43 @@ void StratumMeans::centre_variances(std::span<const double> weights,
       result[row] += of_mean - 2 * with_mean;
     }
   }
+}
+
+// With N a stratum's total, p its shares and c the covariance of its centred rows, that is
+//
+//     N^2 E[c_ij^3] / 12 - N (E[c_ii^2] - E[c_ii]^2 - 2 E[c_ij^2]) / 8,  for i and j drawn by p
+double StratumMeans::next_laplace_term(std::span<const double> expected,
+                                       std::span<const double> covariance) const {
+  constexpr int kLargestExamined = 100;  // the work is cubic in a stratum's rows and effects
+  const Means mean = means(expected);
+  double sum = 0;
+  const int* next = slots_.data();
+  for (int stratum = 0; stratum < strata_.size(); ++stratum) {
+    const auto rows = strata_[stratum];
+    const int first = reach_.starts[stratum];
+    const Eigen::Index count = reach_.starts[stratum + 1] - first;
+    const int* slot = std::exchange(next, next + count * (count + 1) / 2);
+    const double total = mean.totals[stratum];
+    if (total == 0 || count == 0 || std::max(count, std::ssize(rows)) > kLargestExamined) continue;
+    Matrix of_effects(count, count);
+    for (int a = 0; a < count; ++a) {
+      for (int b = 0; b <= a; ++b) of_effects(a, b) = of_effects(b, a) = covariance[*slot++];
+    }
+    Matrix centred = -mean.latent.segment(first, count).transpose().replicate(std::ssize(rows), 1);
+    Vector p(centred.rows());
+    for (int i = 0; const int row : rows) {
+      for (int at = latent_.starts[row]; at < latent_.starts[row + 1]; ++at)
+        centred(i, places_[at] - first) += latent_.values[at];
+      p[i++] = expected[row] / total;
+    }
+    const Eigen::ArrayXXd c = sandwich(centred, of_effects);
+    const Eigen::ArrayXXd pairs = p.lazyProduct(p.transpose());
+    const Vector own = c.matrix().diagonal();
+    const double fourth =
+        p.dot(own.cwiseAbs2()) - p.dot(own) * p.dot(own) - 2 * (pairs * c.square()).sum();
+    sum += total * (total * (pairs * c.cube()).sum() / 12 - fourth / 8);
+  }
+  return sum;
 }
 
 }  // namespace filbert

@@ -27,6 +27,11 @@ class StratumMeans {
   void centre_variances(std::span<const double> weights, std::span<const double> covariance,
                         const Matrix& cross, const Matrix& corner, std::span<double> result) const;
 
+  // What multinomial strata with these means add to the next term of the Laplace approximation,
+  // each through its own third and fourth cumulants. `covariance` is that of u.
+  [[nodiscard]] double next_laplace_term(std::span<const double> expected,
+                                         std::span<const double> covariance) const;
+
  private:
   struct Means {
     Vector totals;  // of the weights

@@ -92,9 +92,13 @@ void StratumTotals::clear_uninformative(std::span<double> weights) const {
         text("No stratum holds any information. One that does has two rows or more, and ",
              binary ? "both a case and a control." : "a count above 0."));
   }
+  clear(Law::kCertain, weights);
+}
+
+void StratumTotals::clear(Law law, std::span<double> by_row) const {
   for (int index = 0; index < rows.size(); ++index) {
-    if (strata[index].law != Law::kCertain) continue;
-    for (const int row : rows[index]) weights[row] = 0;
+    if (strata[index].law != law) continue;
+    for (const int row : rows[index]) by_row[row] = 0;
   }
 }
 

@@ -32,6 +32,7 @@ struct StratumTotals {
 
   // Sets the weights of rows that hold no information to 0. Throws InputError if all are such.
   void clear_uninformative(std::span<double> weights) const;
+  void clear(Law law, std::span<double> by_row) const;
   [[nodiscard]] int uninformative() const;
   // Throws InputError if one of these columns of X is constant in every
   // stratum that holds information.
