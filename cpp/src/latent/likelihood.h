@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "latent/problem.h"
+#include "latent/strata/conditional_likelihood.h"
 
 namespace filbert {
 
@@ -43,6 +45,9 @@ class Likelihood {
                   std::span<const double> moves, std::span<const double> variances,
                   std::span<double> gradient);
 
+  // False if the packed curvature is all of l''. Otherwise out = (l'' less that) move.
+  bool missed_curvature(std::span<const double> eta, const Vector& move, Vector& out);
+
  private:
   struct Block;
   template <typename Body>
@@ -55,6 +60,7 @@ class Likelihood {
   int first_factor_;
   int end_factor_;
   std::vector<double> chunk_sums_;
+  std::optional<ConditionalLikelihood> conditional_;  // with strata, in place of the kernel
 };
 
 }  // namespace filbert
