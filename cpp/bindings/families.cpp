@@ -76,6 +76,10 @@ void bind_families(py::module_& module) {
       .def_property_readonly("concave", trait(&FamilyTraits::concave))
       .def_property_readonly("discrete", trait(&FamilyTraits::discrete))
       .def_property_readonly("parameters", &parameter_names)
+      .def("with_precisions",
+           [](const Family& family, bool known) {
+             return std::const_pointer_cast<Family>(with_precisions(family, known));
+           })
       .def("reject", &Family::reject)
       .def("evaluate", &evaluate_family)
       .def("simulate", &simulate_family);

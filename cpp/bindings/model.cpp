@@ -104,6 +104,8 @@ void bind_model(py::module_& module) {
   py::class_<ParameterFormula>(module, "Formula").def(py::init(&make_formula));
   py::class_<ModelSpec>(module, "ModelSpec")
       .def(py::init(&make_spec))
+      .def("set_strata",
+           [](ModelSpec& spec, const Array<int>& codes) { spec.strata = as_vector(codes); })
       .def_static("joint", &make_joint_spec);
   py::class_<Design>(module, "Design")
       .def(py::init(&make_design))

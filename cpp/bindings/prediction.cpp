@@ -90,7 +90,13 @@ void bind_prediction(py::module_& module) {
            py::arg("part"), py::arg("predictors"), py::arg("terms"), py::arg("exposure"),
            py::arg("trials"), py::arg("kind"), py::arg("of"), py::arg("scores"), py::arg("groups"),
            py::arg("weights"), py::arg("average"), py::arg("above"), py::arg("draws"),
-           py::arg("run"));
+           py::arg("run"))
+      .def("set_strata",
+           [](Request& request, const Array<int>& strata, const Array<double>& responses) {
+             request.owners = py::make_tuple(request.owners, strata, responses);
+             request.rows.strata = as_span(strata);
+             request.rows.responses = as_span(responses);
+           });
   module.def("predict", [](const Design& design, const Fit& fit, const Draws& draws,
                            const Request& request) {
     Prediction result =

@@ -82,6 +82,7 @@ class ModelSpec:
         priors: dict[str, Prior],
         /,
     ) -> None: ...
+    def set_strata(self, codes: ArrayLike, /) -> None: ...
     @staticmethod
     def joint(
         parts: list[tuple[str, ModelSpec]], share: dict[str, str], priors: dict[str, Prior], /
@@ -117,6 +118,7 @@ class Family:
     takes_exposure: bool
     concave: bool
     discrete: bool
+    def with_precisions(self, known: bool, /) -> Family: ...
     def reject(self, response: float, trials: float, /) -> str | None: ...
     def evaluate(
         self, response: ArrayLike, trials: ArrayLike, eta: ArrayLike, parameters: ArrayLike, /
@@ -238,6 +240,7 @@ class PredictionRequest:
         draws: int | None,
         run: RunOptions,
     ) -> None: ...
+    def set_strata(self, codes: ArrayLike, responses: ArrayLike, /) -> None: ...
 
 class Loo:
     elpd: float

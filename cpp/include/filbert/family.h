@@ -63,6 +63,7 @@ struct FamilyTraits {
   bool separable = false;       // some responses are fitted best by an infinite eta
   // The names of the responses 0, 1, ..., if they stand for categories.
   std::vector<std::string> levels = {};  // NOLINT(readability-redundant-member-init): optional
+  bool takes_precisions = false;         // in place of trials: each multiplies its row's w
 };
 
 // Immutable, and shared by all threads. Derive from it for a family of your own.
@@ -118,6 +119,10 @@ using FamilyPointer = std::shared_ptr<const Family>;
 // "categorical" need the names of their levels, in order.
 FamilyPointer make_family(std::string_view name, std::string_view link = {},
                           std::vector<std::string> levels = {});
+
+// The gaussian or lognormal family, for rows that each have a precision in place of their trials.
+// A row's noise variance is sigma^2 over it, or with `known` 1 over it, and then there is no sigma.
+FamilyPointer with_precisions(const Family& family, bool known);
 
 // Makes whole the values that are whole but for rounding, such as 0.28 * 25. A model does this to
 // its trials, and to the response of a discrete family.

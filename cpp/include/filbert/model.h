@@ -68,6 +68,10 @@ struct ModelSpec {
   // May be empty. It is tried when it may pay, and only while the design is built.
   Ordering ordering = nested_dissection();
 
+  // Each row's stratum, counted from 0, or empty. The likelihood of a Poisson or binomial response
+  // is then given each stratum's total, and X must have no intercept.
+  std::vector<int> strata = {};  // NOLINT(readability-redundant-member-init): optional
+
   // How the rows are stacked. Leave these to filbert/predictors.h.
   std::vector<ModelPart> parts = {};    // NOLINT(readability-redundant-member-init): optional
   std::vector<SharedTerm> shared = {};  // NOLINT(readability-redundant-member-init): optional
@@ -99,7 +103,7 @@ class Design {
 // For a joint model, those of each part in turn.
 struct Response {
   std::vector<double> values;  // NaN is missing: the row adds nothing to the likelihood
-  std::vector<double> trials;  // may be empty
+  std::vector<double> trials;  // may be empty; for with_precisions, each row's precision
 };
 
 struct PriorInForce {

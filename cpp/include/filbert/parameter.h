@@ -44,6 +44,9 @@ struct Parameter {
   // about 1, whose reciprocal means the same as half a period. 0 for any other parameter.
   double period = 0;
 
+  // For the noise of a Gaussian: it may be fixed at exactly 0.
+  bool may_vanish = false;
+
   // What closeness to a boundary is judged against.
   [[nodiscard]] double yardstick() const { return usual > 0 ? usual : initial; }
 };

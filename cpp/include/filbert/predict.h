@@ -39,6 +39,9 @@ struct PredictionRows {
   // In the order of ModelPart::predictors. An ordinal response needs none.
   std::vector<FurtherRows> further = {};  // NOLINT(readability-redundant-member-init): optional
   int part = 0;                           // of a joint model
+  // For the mean or response of a model with strata, which are given each stratum's total.
+  std::span<const int> strata = {};        // NOLINT(readability-redundant-member-init): optional
+  std::span<const double> responses = {};  // NOLINT(readability-redundant-member-init): optional
 };
 
 // The model's own rows, with every term.

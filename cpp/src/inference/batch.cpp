@@ -71,7 +71,7 @@ std::optional<BatchResult> fit_separated(const Model& model, const FitOptions& o
                                          const BatchOptions& options) {
   const Problem& problem = model.problem();
   // Where a response has more than one predictor or factor, no limit fits its row perfectly.
-  const bool plain_rows = !problem.layout.coupled() &&
+  const bool plain_rows = !problem.layout.coupled() && problem.layout.strata.empty() &&
                           problem.layout.factors.size() == model.design().spec().parts.size();
   if (own.method != Method::kMl || !problem.plain.separating || !plain_rows) return std::nullopt;
   try {

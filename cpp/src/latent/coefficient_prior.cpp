@@ -113,6 +113,8 @@ CoefficientPrior::CoefficientPrior(const Problem& problem)
                    scratch);
     fixed.add_transposed(first, weights.subspan(first, count), as_span(mean));
   });
+  if (const auto& means = structure.stratum_means)
+    means->centre_gram(weights, {}, no_cross, precision);
   Vector departures = Vector::Zero(fixed.size());
   if (observed.departures.size() > 0) {
     const Vector weighted = observed.departures.cwiseProduct(as_const_vector(weights));

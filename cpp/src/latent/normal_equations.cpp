@@ -20,6 +20,8 @@ bool NormalEquations::factorize(const Vector& weights) {
     fixed.add_gram(first, second, as_span(weights).subspan(at, count), structure_.latent, no_cross,
                    gram, scratch_);
   }
+  if (const auto& means = structure_.stratum_means)
+    means->centre_gram(as_span(weights), {}, no_cross, gram);
   gram.diagonal().array() += kRidge * (1 + gram.diagonal().maxCoeff());
   return factor_.factorize(gram);
 }

@@ -13,6 +13,7 @@
 
 #include "filbert/errors.h"
 #include "latent/families/density.h"
+#include "latent/row_precisions.h"
 #include "latent/structure.h"
 #include "support/text.h"
 
@@ -56,7 +57,7 @@ ObservedFactor checked(const ModelSpec& spec, const ModelPart& part, const Respo
   const Family& family = *part.family;
   const bool with_trials = spec.parts.size() == 1 ? !response.trials.empty()
                                                   : std::ranges::count(own.trials, 1) < part.rows;
-  if (with_trials && !family.traits().takes_trials)
+  if (with_trials && !family.traits().takes_trials && !family.traits().takes_precisions)
     throw InputError(text("The ", family.traits().name, " family takes no trials."));
 
   std::vector<int> bad;
@@ -81,6 +82,7 @@ ObservedFactor checked(const ModelSpec& spec, const ModelPart& part, const Respo
         "No row has an observed response with a positive weight, exposure and number of trials.");
   }
   check_levels(part, own);
+  if (family.traits().takes_precisions) own.noise_unit = noise_unit(own);
   return own;
 }
 
@@ -146,8 +148,14 @@ Observed::Observed(const Design::Structure& structure, const Response& response)
     if (std::exchange(part, factor.part) != factor.part) first_row = factor.first_row;
     ObservedFactor& own = factors.emplace_back(checked(structure.spec, structure.spec.parts[part],
                                                        response, factor.first_response, first_row));
+    if (!layout.strata.empty()) {
+      totals.emplace(*structure.spec.family, layout.strata, own.rows(0, factor.count), own.weights);
+      totals->clear_uninformative(own.weights);
+      totals->require_variation(structure.spec, structure.estimated);
+    }
     fill_gaps(factor, own);
     measure(factor, own);
+    if (totals) levels = {0};
     group_outcomes(*factor.kernel, own);
     for (int k = 0; k < factor.traits().predictors; ++k)
       weights.insert(weights.end(), own.weights.begin(), own.weights.end());
@@ -188,7 +196,7 @@ void Observed::measure(const FactorRows& factor, ObservedFactor& own) {
     scales.push_back(scale);
   }
   for (int k = 1; const Parameter& parameter : traits.modelled) {
-    const double unit = parameter.unit == Parameter::Unit::kResponse ? scale : 1;
+    const double unit = parameter.unit == Parameter::Unit::kResponse ? scale * own.noise_unit : 1;
     levels.push_back(to_link(parameter, parameter.initial * unit) -
                      weighted_mean([&](int row) { return offset[k][row]; }));
     scales.push_back(1);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "filbert/model.h"
 #include "latent/row_layout.h"
+#include "latent/strata/stratum_totals.h"
 
 namespace filbert {
 
@@ -17,6 +19,7 @@ struct ObservedFactor {
   bool weighted = false;  // some weight is not 1
   double total_weight = 0;
   bool varies = true;
+  double noise_unit = 1;  // the size of sigma, over that of a typical row's noise
 
   // The kernel's constant is summed over these.
   std::vector<Outcome> outcomes;
@@ -53,6 +56,7 @@ class Observed {
   std::vector<double> scales;
   // By row, how far Kernel::simplest_fit lies from the offset. Empty if no kernel has one.
   Vector departures;
+  std::optional<StratumTotals> totals;  // if the model has strata
 
  private:
   void measure(const FactorRows& factor, ObservedFactor& own);

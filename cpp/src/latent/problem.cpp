@@ -55,10 +55,11 @@ Hyperparameters in_data_units(const Design::Structure& structure, const Observed
       change_unit(parameter, observed.scales[structure.segment_of_term(term)]);
   }
   const auto of_families = std::span(parameters).subspan(structure.offsets.back().parameters);
-  for (const FactorRows& factor : structure.row_layout.factors) {
+  for (int k = 0; const FactorRows& factor : structure.row_layout.factors) {
+    const double noise_unit = observed.factors[k++].noise_unit;
     for (Parameter& parameter : factor.parameters(of_families)) {
       if (parameter.unit != Parameter::Unit::kAbsolute)
-        change_unit(parameter, observed.scales[factor.first_segment]);
+        change_unit(parameter, observed.scales[factor.first_segment] * noise_unit);
     }
   }
   for (std::size_t k = 0; k < structure.loaded.size(); ++k) {
@@ -80,9 +81,10 @@ Response with_whole_counts(Response response, const Design& design) {
   for (std::size_t first = 0; const ModelPart& part : design.spec().parts) {
     if (part.family->traits().discrete)
       round_counts(std::span(response.values).subspan(first, part.rows));
+    if (!part.family->traits().takes_precisions && std::ssize(response.trials) == size)
+      round_counts(std::span(response.trials).subspan(first, part.rows));
     first += part.rows;
   }
-  round_counts(response.trials);
   return response;
 }
 
@@ -103,6 +105,7 @@ Model::Problem::Problem(Design given_design, Response given_response)
       layout(structure.row_layout),
       observed(structure, response),
       hyper(in_data_units(structure, observed)),
+      exact_rows(ExactRows::of(structure, observed, hyper)),
       plain(*this),
       coefficients(*this) {}
 

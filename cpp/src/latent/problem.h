@@ -4,6 +4,7 @@
 
 #include "filbert/model.h"
 #include "latent/coefficient_prior.h"
+#include "latent/noiseless/exact_rows.h"
 #include "latent/observed.h"
 #include "latent/plain_regression.h"
 #include "latent/priors/hyperparameters.h"
@@ -36,6 +37,7 @@ struct Model::Problem {
   const RowLayout& layout;
   Observed observed;
   Hyperparameters hyper;
+  std::shared_ptr<const ExactRows> exact_rows;  // null unless sigma is 0
   PlainRegression plain;
   CoefficientPrior coefficients;
 };

@@ -279,6 +279,8 @@ ModelSpec join(std::vector<JointPart> parts, const std::map<std::string, std::st
       throw InputError(text("Each part needs a name of its own, which '", part.name, "' is not."));
     if (!part.spec.parts[0].name.empty())
       throw InputError(text("The part '", part.name, "' is joint itself. List its parts instead."));
+    if (!part.spec.strata.empty())
+      throw InputError(text("The part '", part.name, "' has strata, which a joint model cannot."));
     rows += part.spec.fixed.rows;
   }
   Stack stack(rows);

@@ -7,6 +7,7 @@
 #include "filbert/errors.h"
 #include "latent/families/builtin.h"
 #include "latent/laplace.h"
+#include "prediction/dependent/dependent_rows.h"
 #include "prediction/pareto.h"
 #include "prediction/quadrature.h"
 #include "support/special.h"
@@ -116,11 +117,14 @@ LeftOut average_over_theta(std::span<const double> log_densities, double weight,
 
 std::vector<LeftOut> laplace_loo(const Problem& problem, const DrawSet& draws, int part,
                                  std::span<const int> rows, const RunOptions& run) {
-  constexpr std::int64_t kPoints = 100;
+  // A row that sways the hyperparameters needs many, so a small model gets more.
+  const double work = 50.0 + problem.layout.rows + 2.0 * problem.structure.size() +
+                      problem.structure.gaussian->symbolic.flops() / 100;
+  const auto wanted = static_cast<std::int64_t>(std::clamp(3e5 / work, 100.0, 1000.0));
   constexpr std::int64_t kPointsInTask = 25;  // each starts from the mode of the one before
   if (rows.empty()) return {};
   const std::int64_t points =
-      problem.hyper.size() == 0 ? 1 : std::min<std::int64_t>(kPoints, draws.size());
+      problem.hyper.size() == 0 ? 1 : std::min<std::int64_t>(wanted, draws.size());
   std::vector<double> log_densities(rows.size() * points);  // row, point
   std::vector<double> leverages(log_densities.size());
   Progress progress(run.progress);
@@ -138,8 +142,12 @@ std::vector<LeftOut> laplace_loo(const Problem& problem, const DrawSet& draws, i
                          first, std::min<std::size_t>(kFamilyBlock, rows.size() - first));
                      RowBlock values{};
                      RowBlock highest{};
-                     for (const int factor : problem.layout.factors_of_part(part))
-                       add_left_out(laplace, roots, factor, some, values, highest);
+                     if (problem.exact_rows) {
+                       write_left_out_without_noise(laplace, some, values);
+                     } else {
+                       for (const int factor : problem.layout.factors_of_part(part))
+                         add_left_out(laplace, roots, factor, some, values, highest);
+                     }
                      for (std::size_t k = 0; k < some.size(); ++k) {
                        log_densities[(first + k) * points + point] = values[k];
                        leverages[(first + k) * points + point] = highest[k];

@@ -16,7 +16,7 @@ struct LeftOut {
 
 // Leaves each of a part's `rows` out of the Laplace approximation (Vehtari, Mononen, Tolvanen,
 // Sivula and Winther 2016), which is exact for a Gaussian response. Only the hyperparameters, at a
-// hundred of their draws, are left to importance sampling.
+// hundred or more of their draws, are left to importance sampling.
 std::vector<LeftOut> laplace_loo(const Problem& problem, const DrawSet& draws, int part,
                                  std::span<const int> rows, const RunOptions& run);
 

@@ -5,6 +5,7 @@
 #include "filbert/checks.h"
 #include "filbert/errors.h"
 #include "latent/problem.h"
+#include "prediction/dependent/dependent_rows.h"
 #include "prediction/laplace_loo.h"
 #include "prediction/own_elements.h"
 #include "prediction/pareto.h"
@@ -88,6 +89,7 @@ Loo loo(const Model& model, const Draws& draws, const RunOptions& run, std::opti
   const DrawSet all(model.design(), draws);
   const std::vector<ModelPart>& parts = model.design().spec().parts;
   if (part && (*part < 0 || *part >= std::ssize(parts))) throw InputError("There is no such part.");
+  if (has_dependent_rows(model.problem())) return dependent_loo(model.problem(), all, run);
   Loo result;
   std::vector<double> counted_weights;
   for (int index = 0, first = 0; index < std::ssize(parts); first += parts[index++].rows) {

@@ -54,6 +54,7 @@ Outputs::Outputs(const DrawSet& draws, const PredictionRows& rows, const Predict
       rows_(rows_for(options.kind, rows)),
       predictor_(draws, {draws.design(), rows_}, options.run),
       family_(draws, rows.part),
+      strata_(draws, predictor_, rows_, options),
       grouped_(!options.groups.empty() || !options.weights.empty() || options.average),
       size_(grouped_ ? count_groups(options, predictor_.rows()) : predictor_.rows()) {
   require_determined_rows(draws, predictor_.sources());
@@ -98,6 +99,7 @@ void Outputs::by_family(const Tile& tile, const Convert& convert) const {
 }
 
 void Outputs::convert(const Tile& tile) const {
+  if (strata_.convert(tile)) return;
   using Values = std::span<const double>;
   using Out = std::span<double>;
   const Family& family = family_.family();

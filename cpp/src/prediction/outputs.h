@@ -3,6 +3,7 @@
 #include <span>
 
 #include "filbert/predict.h"
+#include "prediction/dependent/stratum_outputs.h"
 #include "prediction/draw_set.h"
 #include "prediction/family_values.h"
 #include "prediction/group_sums.h"
@@ -34,6 +35,7 @@ class Outputs {
   PredictionRows rows_;
   Predictor predictor_;
   FamilyValues family_;
+  StratumOutputs strata_;
   int of_ = 0;  // the place of the predictor, parameter or level that is wanted
   bool grouped_;
   int size_;

@@ -36,6 +36,19 @@ void plug_in_estimates(const Design& design, const Approximation& estimates,
   });
 }
 
+// Without noise, a fitted row's draws differ only by rounding.
+void ignore_rounding(std::span<const Summary> summary, std::span<double> pulls) {
+  constexpr double kRounding = 1e-11;
+  std::vector<double> sizes;
+  for (const Summary& own : summary) sizes.push_back(std::abs(own.median));
+  if (sizes.empty()) return;
+  std::ranges::nth_element(sizes, sizes.begin() + std::ssize(sizes) / 2);
+  for (std::size_t k = 0; k < pulls.size(); ++k) {
+    if (pulls[k] < kRounding * std::max(sizes[sizes.size() / 2], std::abs(summary[k].median)))
+      pulls[k] = 0;
+  }
+}
+
 }  // namespace
 
 Prediction predict(const Design& design, const Fit& fit, const Draws& draws,
@@ -57,6 +70,7 @@ Prediction predict(const Design& design, const Fit& fit, const Draws& draws,
   });
   if (fit.method == Method::kMl && !outputs.grouped())
     plug_in_estimates(design, fit.approximation, rows, options, result.summary, pulls);
+  ignore_rounding(result.summary, pulls);
   result.ruled = trace_ruled_means(chosen, rows, options, std::move(pulls));
   return result;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "filbert/checks.h"
+#include "prediction/dependent/dependent_rows.h"
 #include "prediction/family_values.h"
 #include "prediction/predictor.h"
 #include "support/special.h"
@@ -55,6 +56,7 @@ std::vector<double> quantile_residuals(const Model& model, const Draws& draws,
   const DrawSet all(model.design(), draws);
   const DrawSet one =
       all.only(static_cast<int>(noise_stream(run.seed, Noise::kResiduals, 0)() % all.size()));
+  if (has_dependent_rows(model.problem())) return dependent_residuals(model.problem(), one, run);
   std::vector<double> residuals = model.response().values;
   std::size_t first = 0;
   for (int index = 0; const ModelPart& part : model.design().spec().parts) {

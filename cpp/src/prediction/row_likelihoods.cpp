@@ -7,6 +7,7 @@
 #include "filbert/checks.h"
 #include "filbert/memory.h"
 #include "latent/slices.h"
+#include "prediction/dependent/dependent_rows.h"
 #include "prediction/predictor.h"
 
 namespace filbert {
@@ -63,6 +64,8 @@ void for_row_likelihoods(const Model& model, const DrawSet& draws, int part, con
 std::vector<double> log_likelihood_draws(const Model& model, const Draws& draws,
                                          const RunOptions& run) {
   const DrawSet all(model.design(), draws);
+  if (has_dependent_rows(model.problem()))
+    return dependent_log_likelihoods(model.problem(), all, run);
   const std::size_t rows = model.response().values.size();
   require_memory(8.0 * all.size() * static_cast<double>(rows), "The pointwise log likelihood");
   std::vector<double> result(rows * all.size());

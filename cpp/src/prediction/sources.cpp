@@ -51,6 +51,8 @@ PredictionRows own_rows(const Design& design, const Response& response, int part
                       of(spec.exposure, eta.first),
                       of(response.trials, layout.factors[eta.factor].first_response)};
   rows.part = part;
+  rows.strata = spec.strata;
+  rows.responses = response.values;
   for (int segment = first; const ModelPredictor& predictor : spec.parts[part].predictors) {
     if (segment > first)
       rows.further.push_back({nullptr, of(spec.offset, layout.segments[segment].first)});
@@ -149,6 +151,10 @@ void RowSources::gather(const Design& design, const PredictionRows& rows, bool w
   exposure = rows.exposure;
   check_per_row(rows.exposure, this->rows(), "exposure", "must be finite, and 0 or more",
                 [](double value) { return value >= 0; });
+  if (part.family->traits().takes_precisions) {
+    return check_per_row(rows.trials, this->rows(), "precisions", "must be finite, and 0 or more",
+                         [](double value) { return value >= 0; });
+  }
   check_per_row(
       rows.trials, this->rows(), "trials", "must be whole numbers, 0 or more",
       [](double value) { return value >= 0 && value < 0x1p53 && value == std::floor(value); });

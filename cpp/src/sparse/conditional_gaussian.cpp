@@ -183,6 +183,7 @@ ConditionalGaussian::ConditionalGaussian(const GaussianStructure& structure, int
     : workspace_(std::make_unique<Workspace>(structure, border, threads)) {}
 ConditionalGaussian::ConditionalGaussian(ConditionalGaussian&&) noexcept = default;
 ConditionalGaussian& ConditionalGaussian::operator=(ConditionalGaussian&&) noexcept = default;
+ConditionalGaussian::ConditionalGaussian() = default;
 ConditionalGaussian::~ConditionalGaussian() = default;
 
 void ConditionalGaussian::watch(Progress* progress) { workspace_->factor.watch(progress); }

@@ -35,40 +35,45 @@ class ConditionalGaussian {
   explicit ConditionalGaussian(const GaussianStructure& structure, int border = 0, int threads = 1);
   ConditionalGaussian(ConditionalGaussian&&) noexcept;
   ConditionalGaussian& operator=(ConditionalGaussian&&) noexcept;
-  ~ConditionalGaussian();
+  virtual ~ConditionalGaussian();
 
   // Lets `progress`, which may be null, cancel a long factorisation.
-  void watch(Progress* progress);
+  virtual void watch(Progress* progress);
 
   // H_uu on the pattern, B and D column by column. False if H is not positive definite on the
   // subspace.
-  [[nodiscard]] bool factorize(std::span<const double> values, std::span<const double> cross = {},
-                               std::span<const double> corner = {});
+  [[nodiscard]] virtual bool factorize(std::span<const double> values,
+                                       std::span<const double> cross = {},
+                                       std::span<const double> corner = {});
 
   // Whether an operation is on all of x, or on u with beta held (at zero, for solves).
   enum class Border : bool { kHeld, kFree };
 
   // In an orthonormal basis of the subspace.
-  [[nodiscard]] double log_determinant(Border border = Border::kFree) const;
+  [[nodiscard]] virtual double log_determinant(Border border = Border::kFree) const;
   // x becomes S x.
   void solve(std::span<double> x, Border border = Border::kFree);
 
   // A draw is linear in this many standard normals: one for each element of x, and each pin.
-  [[nodiscard]] int noise_size() const;
+  [[nodiscard]] virtual int noise_size() const;
   // x becomes S x + G noise, where G G' = S: a draw whose mean solves H mean = x.
-  void solve_and_draw(std::span<const double> noise, std::span<double> x,
-                      Border border = Border::kFree);
+  virtual void solve_and_draw(std::span<const double> noise, std::span<double> x,
+                              Border border = Border::kFree);
   // x = G noise.
-  void draw(std::span<const double> noise, std::span<double> x, Border border = Border::kFree);
+  virtual void draw(std::span<const double> noise, std::span<double> x,
+                    Border border = Border::kFree);
   // The same for each column, with the border free.
-  void draw_columns(const Matrix& noise, Matrix& x);
+  virtual void draw_columns(const Matrix& noise, Matrix& x);
   // noise = G' x, the adjoint of `draw`. It overwrites x.
-  void draw_adjoint(std::span<double> x, std::span<double> noise);
+  virtual void draw_adjoint(std::span<double> x, std::span<double> noise);
 
   // S_uu on the pattern.
-  void selected_covariance(std::span<double> values, Border border = Border::kFree);
+  virtual void selected_covariance(std::span<double> values, Border border = Border::kFree);
   // S_u,beta and S_beta,beta, column by column. Either may be empty.
-  void border_covariance(std::span<double> cross, std::span<double> corner);
+  virtual void border_covariance(std::span<double> cross, std::span<double> corner);
+
+ protected:
+  ConditionalGaussian();  // for one that overrides all of the above
 
  private:
   struct Workspace;

@@ -22,11 +22,15 @@ class _Scored:
         per_row = {name: model._numbers(name) for name in ("trials", "weights", "exposure")}
         per_row = {name: v if len(v) else np.ones(table.rows) for name, v in per_row.items()}
         counted = ~np.isnan(response) & np.all([v > 0 for v in per_row.values()], axis=0)
+        if len(model._trials):  # or precisions
+            counted &= model._trials > 0
         self.name, self.given_rows = model.response_name, table.given_rows
         self.positions = np.flatnonzero(counted) if table.kept is None else table.kept[counted]
         self.response: Floats = response[counted]
         self.trials: Floats = per_row["trials"][counted]
         self.weights: Floats = per_row["weights"][counted]
+        strata = model._columns.get("strata")
+        self.strata = pd.factorize(strata.factor().codes[counted])[0] if strata else np.empty(0)
 
     def difference(self, other: "_Scored") -> str | None:
         """Say how two models' data differ, if they do."""
@@ -42,8 +46,8 @@ class _Scored:
                 f"have different responses ({self.name!r} and {other.name!r}), so their densities "
                 'are in different units. For a log response, fit y with family="lognormal"'
             )
-        for what in ("trials", "weights"):
-            if (getattr(self, what) != getattr(other, what)).any():
+        for what in ("trials", "weights", "strata"):
+            if not np.array_equal(getattr(self, what), getattr(other, what)):
                 return f"have different {what}"
         return None
 
@@ -99,7 +103,7 @@ def _by_aic(fits: list[Fit]) -> pd.DataFrame:
 def _by_loo(fits: list[Fit]) -> pd.DataFrame:
     loos = [fit.loo() for fit in fits]
     best = max(loos, key=lambda loo: loo.elpd)
-    weights = np.concatenate([_Scored(part).weights for part in fits[0].model._parts.values()])
+    weights = loos[0]._weights
     rows = []
     for loo in loos:
         gaps = loo.pointwise.to_numpy() - best.pointwise.to_numpy()

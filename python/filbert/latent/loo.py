@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from filbert import _core
+from filbert._column import Floats
 from filbert._display import Displayed, Page, counted
 from filbert._labels import listing
 from filbert.errors import FitWarning
@@ -25,6 +27,7 @@ class Loo(Displayed):
         se: Its standard error.
         p_loo: The effective number of parameters: how much better the fit scores its own data.
         pointwise: Each row's part of `elpd`. Rows that add nothing to the likelihood are left out.
+            With `strata`, each stratum is left out whole, and is listed under its first row.
         pareto_k: The shape of the tail of each row's importance weights.
         approximated: The rows where that tail was too heavy, and the Laplace approximation served.
         unreliable: Those of them that sway the hyperparameters too much for it as well.
@@ -37,6 +40,7 @@ class Loo(Displayed):
     pareto_k: "pd.Series[float]"
     approximated: pd.Index
     unreliable: pd.Index
+    _weights: Floats  # of the rows in `pointwise`
 
     def _doubts(self) -> list[str]:
         if self.unreliable.empty:
@@ -61,8 +65,13 @@ def cross_validate(fit: "Fit") -> Loo:
     joint, model = fit._joint_draws(), fit.model
     first = model._own_rows.start  # of a part, among all rows
 
+    weights = np.concatenate([part._weights for part in model._parts.values()])
+
+    def own(rows: list[int]) -> NDArray[np.intp]:
+        return np.array(rows, np.intp) - (first or 0)
+
     def labelled(rows: list[int]) -> pd.Index:
-        return model._index.take(np.array(rows, np.intp) - (first or 0))
+        return model._index.take(own(rows))
 
     with fit._running() as run:
         found = _core.loo(fit.model._core_model, joint, run, None if first is None else model._part)
@@ -75,6 +84,7 @@ def cross_validate(fit: "Fit") -> Loo:
         pd.Series(found.pareto_k, rows, name="pareto_k", copy=True),
         labelled(found.approximated),
         labelled(found.unreliable),
+        weights[own(found.rows)],
     )
     for doubt in loo._doubts():
         warnings.warn(doubt, FitWarning, stacklevel=3)

@@ -25,6 +25,7 @@ from filbert.latent.points import point_model
 from filbert.latent.predictors import Formulas, Predictor, read_predictors
 from filbert.latent.recipe import Recipe, naming_rows, read_latent, read_priors, read_sources
 from filbert.latent.regression import ArrayRegression, Regression
+from filbert.latent.row_kinds import family_for_rows, read_precisions
 from filbert.latent.terms.base import TermSpec
 from filbert.priors import PriorLike
 
@@ -43,7 +44,11 @@ class Model(Fittable[Fit]):
             of a hyperparameter to tie it to. `"coefficients"` covers those without a key.
         trials: The totals of a binomial response. Like the next two, a column's name or an array.
         exposure: Multiplies the mean, in a family with a log link.
-        weights: Multiply each row's log likelihood.
+        weights: Multiply each row's log likelihood: 2 counts as two such rows.
+        se: The known standard deviation of each row's noise. There is then no `sigma`.
+        precision_weights: Each row's noise variance is `sigma` squared over this.
+        strata: Condition a binomial or Poisson response on each stratum's total, which takes the
+            place of the intercept.
         dropna: Leave out rows that lack anything but the response, instead of raising. A row with
             a missing response always stays, adds nothing to the likelihood and can be predicted.
 
@@ -68,13 +73,17 @@ class Model(Fittable[Fit]):
         trials: Source = None,
         exposure: Source = None,
         weights: Source = None,
+        se: Source = None,
+        precision_weights: Source = None,
+        strata: Source = None,
         dropna: bool = False,
     ) -> None:
         table, terms, family = Table(data), read_latent(latent), as_family(family)
         formula = list(formula) if isinstance(formula, list | tuple) else formula
         terms, table = with_histories(terms, table, flag(dropna, "dropna"))
-        predictors = read_predictors(formula, table, family, terms)
+        predictors = read_predictors(formula, table, family, terms, stratified=strata is not None)
         sources = read_sources(table, trials=trials, exposure=exposure, weights=weights)
+        sources |= read_sources(table, se=se, precision_weights=precision_weights, strata=strata)
         if dropna:
             used = [source for predictor in predictors for source in predictor.sources(table)]
             table = table.dropna(used + [(source, name) for name, source in sources.items()])
@@ -94,6 +103,9 @@ class Model(Fittable[Fit]):
         exposure: Source = None,
         offset: Source = None,
         weights: Source = None,
+        se: Source = None,
+        precision_weights: Source = None,
+        strata: Source = None,
     ) -> "Model":
         """Make a model from a response and a dense or sparse design matrix.
 
@@ -104,6 +116,7 @@ class Model(Fittable[Fit]):
         sources = read_sources(
             table, trials=trials, exposure=exposure, offset=offset, weights=weights
         )
+        sources |= read_sources(table, se=se, precision_weights=precision_weights, strata=strata)
         terms, known = read_latent(latent), read_priors(priors)
         terms, table = with_histories(terms, table, dropna=False)
         return cls._from_recipe(Recipe(regression, table, as_family(family), terms, known, sources))
@@ -140,7 +153,9 @@ class Model(Fittable[Fit]):
         response = self._regression.response(table)
         self._has_response = response is not None
         self._levels = response_levels(recipe.family, response)
-        self._core_family = recipe.family._make(self._levels)
+        self._core_family = family_for_rows(recipe.family._make(self._levels), self._columns)
+        if (precisions := read_precisions(self._columns, response)) is not None:
+            self._trials = precisions  # the core takes them in that place
         return response
 
     def _take_up(self, predictors: list[Predictor]) -> None:
@@ -162,7 +177,10 @@ class Model(Fittable[Fit]):
         ]
         exposure, weights = self._numbers("exposure"), self._numbers("weights")
         priors = core_priors(self._recipe.priors)
-        return _core.ModelSpec(self._core_family, formulas, exposure, weights, priors)
+        spec = _core.ModelSpec(self._core_family, formulas, exposure, weights, priors)
+        if "strata" in self._columns:
+            spec.set_strata(self._columns["strata"].factor().codes)
+        return spec
 
     @property
     def _regression(self) -> Regression:
@@ -170,6 +188,10 @@ class Model(Fittable[Fit]):
 
     def _numbers(self, argument: str) -> Floats:
         return self._columns[argument].numbers() if argument in self._columns else np.empty(0)
+
+    @property
+    def _weights(self) -> Floats:
+        return self._numbers("weights") if "weights" in self._columns else np.ones(self._table.rows)
 
     def _response_values(self, response: Column, *, has_trials: bool) -> Floats:
         return read_response(response, self.family, self._levels, has_trials=has_trials)

@@ -14,6 +14,7 @@ from filbert._labels import Factor, cross, listing
 from filbert._run import flag, whole_number
 from filbert._table import Source, Table
 from filbert.errors import FitWarning, InputError
+from filbert.latent.row_kinds import with_row_kinds
 from filbert.latent.rows import Rows, rows_of, rows_of_terms
 from filbert.latent.summaries import summary_table
 from filbert.latent.terms.term import label_pairs
@@ -70,7 +71,7 @@ def request_for(
         "above": None,
         "draws": None,
     }
-    return _core.PredictionRequest(
+    request = _core.PredictionRequest(
         part=model._part,
         predictors=list(rows.predictors),
         terms=list(rows.terms),
@@ -82,6 +83,9 @@ def request_for(
         run=run,
         **(plain | options),
     )
+    if rows.strata is not None:
+        request.set_strata(*rows.strata)
+    return request
 
 
 def parameter_of(model: "Model", term: str) -> str:
@@ -133,6 +137,7 @@ class Outputs:
         alone = self._levels is None and self._quantities[0].kind in ("link", "parameter")
         only = self._quantities[0].of if alone else None
         self._rows = rows_of(fit.model, data, exclude, given, unneeded.get(kind, given), only)
+        self._rows = with_row_kinds(fit.model, self._rows, kind)
         table = self._rows.table
         self._groups, self._weights, self.index = np.empty(0, np.int32), np.empty(0), table.index
         if by is not None:

@@ -103,7 +103,12 @@ def _check_parameters(family: Family, known: Sequence[str], wanted: Mapping[str,
 
 
 def read_predictors(
-    formulas: Formulas | ArrayRegression, table: Table, family: Family, latent: Sequence[TermSpec]
+    formulas: Formulas | ArrayRegression,
+    table: Table,
+    family: Family,
+    latent: Sequence[TermSpec],
+    *,
+    stratified: bool = False,
 ) -> list[Predictor]:
     """Return the response's predictor, and then the others in the order of the family."""
     listed: list[Any] = formulas if isinstance(formulas, list) and formulas else [formulas]
@@ -111,7 +116,7 @@ def read_predictors(
     main = (
         first
         if isinstance(first, ArrayRegression)
-        else FormulaRegression(first, table.names, has_cuts=family.name == "ordinal")
+        else FormulaRegression(first, table.names, has_cuts=stratified or family.name == "ordinal")
     )
     wanted = {term.on: "1" for term in latent if term.on} | _by_parameter(later)
     known = family._parameters() if wanted else []

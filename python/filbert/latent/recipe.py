@@ -30,11 +30,14 @@ class Recipe:
     family: Family
     latent: list[TermSpec]
     priors: dict[str, PriorLike]
-    sources: dict[str, Source]  # those of trials, exposure, weights and offset that were given
+    sources: dict[str, Source]  # the arguments by row, such as trials, that were given
 
     def predictors(self) -> list[Predictor]:
         """Read its formulas afresh."""
-        return read_predictors(self.regression, self.table, self.family, self.latent)
+        stratified = "strata" in self.sources
+        return read_predictors(
+            self.regression, self.table, self.family, self.latent, stratified=stratified
+        )
 
 
 def read_latent(latent: Any) -> list[TermSpec]:

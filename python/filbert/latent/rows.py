@@ -36,6 +36,7 @@ class Rows:
     terms: Sequence[tuple[int, _core.SparseMatrix | None, _core.NewLevels | None]]
     exposure: Floats = field(default_factory=lambda: np.empty(0))
     trials: Floats = field(default_factory=lambda: np.empty(0))
+    strata: tuple[Any, Floats] | None = None  # each row's stratum, and its response
 
 
 def _nothing(predictor: Predictor, rows: int) -> FixedPart:

@@ -69,7 +69,7 @@ void sample_marginal(Job& job, std::span<const Mode> modes, Recorder& recorder) 
   const Frame frame(mode.point, mode.covariance());
   NutsOptions nuts;
   nuts.draws = options.draws;
-  nuts.warmup = options.warmup.value_or(150 + 15 * frame.size());
+  nuts.warmup = options.warmup.value_or(150 + 15 * std::min(frame.size(), 16));
   nuts.target_accept = options.target_accept;
   nuts.max_depth = options.max_depth;
   nuts.step_size = options.step_size;

@@ -32,6 +32,7 @@ double Sites::value(const RowLayout& layout, const Vector& a) const {
             gap.segment(second, count))
                .sum();
   }
+  if (!layout.strata.empty()) sum += layout.strata.implied_form(curvature, a - centre) / 2;
   return sum;
 }
 
@@ -67,7 +68,7 @@ bool GuideGaussian::solve() {
   prior.row_map().transposed_product(as_span(by_row_), as_span(mean));
   prior.multiply(prior.mean(), pull_);
   mean += pull_;
-  hessian.gaussian().solve(as_span(mean));
+  hessian.solve_for_mean(prior, mean);
   mean_rows.setZero();
   prior.row_map().add_product(as_span(mean), as_span(mean_rows), threads_);
   return true;
@@ -144,6 +145,12 @@ void GuideGaussian::average_over_rows(const Vector& variances, Sites& averaged) 
   const RowLayout& layout = problem_.layout;
   averaged.slope.setZero(layout.rows);
   averaged.curvature.setZero(layout.packed);
+  if (!layout.strata.empty()) {  // no row moves alone there, so the centre stands for the average
+    by_row_ = averaged.centre + as_const_vector(problem_.structure.offset);
+    likelihood.kernel(as_span(by_row_), {}, {as_span(averaged.slope), as_span(averaged.curvature)});
+    averaged.curvature = averaged.curvature.cwiseMin(kFlattest);
+    return;
+  }
   const auto is_alone = [](const FactorRows& factor) { return factor.traits().predictors == 1; };
   if (std::ranges::any_of(layout.factors, is_alone))
     average_alone(variances.head(layout.rows).cwiseSqrt(), averaged);

@@ -31,6 +31,13 @@ double relative_change(const Parameter& parameter, double from, double to) {
 }  // namespace
 
 double laplace_error(Laplace& laplace, const EffectCumulants& effects) {
+  if (const auto& means = laplace.problem.structure.stratum_means) {
+    Vector expected = -laplace.mode().second;
+    if (const auto& totals = laplace.problem.observed.totals)
+      totals->clear(StratumTotals::Law::kSeveralCases, as_span(expected));
+    return means->next_laplace_term(as_span(expected), laplace.finder.hessian.covariance()) +
+           laplace.tilts().dot(laplace.row_shifts()) / 4;
+  }
   const Vector& third = laplace.mode().third;
   const auto variances = laplace.row_variances().head(third.size());
   // The fourth derivatives come from the change in the tilts along each column of V's root.
