@@ -4,6 +4,7 @@
 
 #include "bindings.h"
 #include "conversions.h"
+#include "filbert/censoring.h"
 #include "filbert/errors.h"
 #include "filbert/family.h"
 
@@ -85,6 +86,19 @@ void bind_families(py::module_& module) {
         return std::const_pointer_cast<Family>(make_family(name, link, std::move(levels)));
       },
       py::arg("name"), py::arg("link") = "", py::arg("levels") = std::vector<std::string>());
+  module.def("censored",
+             [](std::shared_ptr<Family> family, double lowest, double highest, bool late_entry) {
+               return std::const_pointer_cast<Family>(
+                   censored(std::move(family), {lowest, highest, late_entry}));
+             });
+  module.def("cox_family", [](const Array<double>& values, const Array<double>& trials,
+                              const Array<double>& upper, const Array<double>& entry,
+                              std::vector<std::string> strata, const Array<double>& weights) {
+    const py::gil_scoped_release unlocked;
+    return std::const_pointer_cast<Family>(
+        cox_family({as_vector(values), as_vector(trials), as_vector(upper), as_vector(entry)},
+                   std::move(strata), as_span(weights)));
+  });
   module.def("round_counts", [](const Array<double>& values) {
     std::vector<double> rounded = as_vector(values);
     round_counts(rounded);

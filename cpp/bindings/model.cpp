@@ -75,9 +75,10 @@ std::vector<std::string> term_names(const Design& design) {
   return names;
 }
 
-Model make_model(const Design& design, const Array<double>& values, const Array<double>& trials) {
+Model make_model(const Design& design, const Array<double>& values, const Array<double>& trials,
+                 const Array<double>& upper, const Array<double>& entry) {
   const py::gil_scoped_release unlocked;
-  return {design, {as_vector(values), as_vector(trials)}};
+  return {design, {as_vector(values), as_vector(trials), as_vector(upper), as_vector(entry)}};
 }
 
 py::list priors_in_force(const Model& model) {
@@ -112,7 +113,8 @@ void bind_model(py::module_& module) {
       .def_property_readonly("parameter_names", &Design::parameter_names);
 
   py::class_<Model>(module, "Model")
-      .def(py::init(&make_model))
+      .def(py::init(&make_model), py::arg("design"), py::arg("values"), py::arg("trials"),
+           py::arg("upper") = py::tuple(), py::arg("entry") = py::tuple())
       .def_property_readonly("response",
                              [](const Model& model) { return as_array(model.response().values); })
       .def_property_readonly("hyper_names", &Model::hyper_names)

@@ -21,11 +21,11 @@ struct Request {
           const Array<double>& exposure, const Array<double>& trials, PredictOptions::Kind kind,
           std::string of, std::vector<double> scores, const Array<int>& groups,
           const Array<double>& weights, bool average, std::optional<double> above,
-          std::optional<int> draws, const RunOptions& run)
+          std::optional<int> draws, const RunOptions& run, double time)
       : owners(py::make_tuple(py::tuple(predictors), py::tuple(terms), exposure, trials, groups,
                               weights)),
-        options{kind, as_span(groups), as_span(weights), average, above, draws,
-                run,  std::move(of),   std::move(scores)} {
+        options{kind, as_span(groups), as_span(weights),  average, above, draws,
+                run,  std::move(of),   std::move(scores), time} {
     std::vector<FurtherRows> all;
     for (auto& [fixed, offset] :
          predictors.cast<std::vector<std::pair<const SparseMatrix*, Array<double>>>>())
@@ -78,6 +78,7 @@ void bind_prediction(py::module_& module) {
       .value("response", Kind::kResponse)
       .value("parameter", Kind::kParameter)
       .value("probability", Kind::kProbability)
+      .value("survival", Kind::kSurvival)
       .finalize();
   bind_record(module, "RuledMeans", Field("outputs", &RuledMeans::outputs),
               Field("rows", &RuledMeans::rows), Field("terms", &RuledMeans::terms),
@@ -86,11 +87,11 @@ void bind_prediction(py::module_& module) {
       .def(py::init<int, const py::list&, const py::list&, const Array<double>&,
                     const Array<double>&, Kind, std::string, std::vector<double>, const Array<int>&,
                     const Array<double>&, bool, std::optional<double>, std::optional<int>,
-                    const RunOptions&>(),
+                    const RunOptions&, double>(),
            py::arg("part"), py::arg("predictors"), py::arg("terms"), py::arg("exposure"),
            py::arg("trials"), py::arg("kind"), py::arg("of"), py::arg("scores"), py::arg("groups"),
            py::arg("weights"), py::arg("average"), py::arg("above"), py::arg("draws"),
-           py::arg("run"));
+           py::arg("run"), py::arg("time") = 0.0);
   module.def("predict", [](const Design& design, const Fit& fit, const Draws& draws,
                            const Request& request) {
     Prediction result =

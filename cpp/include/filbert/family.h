@@ -19,10 +19,20 @@ namespace filbert {
 // Families are handed at most this many rows at once, so their scratch space fits on the stack.
 inline constexpr int kFamilyBlock = 256;
 
+// What is known of a response that may be censored: it lies above `low` and at or below `high`, or
+// it is exact if they are equal. It was seen only because it lies above `entry`.
+struct Bounds {
+  double low;
+  double high;
+  double entry;
+};
+
 // Rows that have passed Family::reject. `trials` is all ones where the model has none.
 struct Observations {
   std::span<const double> response;
   std::span<const double> trials;
+  // Only for the families of filbert/censoring.h.
+  std::span<const Bounds> bounds = {};  // NOLINT(readability-redundant-member-init): optional
 };
 
 // A response, and the total weight of the rows that have it.
@@ -47,6 +57,7 @@ struct DensityArguments {
   const Jet& trials;
   const Jet& eta;
   std::span<const Jet> parameters;
+  std::span<const Bounds> bounds = {};  // NOLINT(readability-redundant-member-init): optional
 };
 
 struct FamilyTraits {
@@ -80,6 +91,9 @@ class Family {
   // With all constants. A family that overrides `kernel` needs it only if its parameters are to
   // have predictors.
   [[nodiscard]] virtual Jet log_density(const DensityArguments& row) const;
+  // log P(Y > response) in the rows where `upper` is 1, and log P(Y <= response) where it is 0.
+  // Only a continuous family that is to be censored or truncated needs it.
+  [[nodiscard]] virtual Jet log_tail(const DensityArguments& row, const Jet& upper) const;
 
   // E[y]. Here eta may be minus infinity, for an exposure of zero.
   virtual void mean(std::span<const double> eta, std::span<const double> trials,
@@ -89,6 +103,9 @@ class Family {
   // P(Y <= response).
   [[nodiscard]] virtual double cdf(double response, double eta, double trials,
                                    std::span<const double> parameters) const = 0;
+  // P(Y > time) for many rows. By default it follows from `cdf`.
+  virtual void survival(double time, std::span<const double> eta, std::span<const double> trials,
+                        std::span<const double> parameters, std::span<double> out) const;
 
   // The rest follow from the log density. Override them only where that is faster. They split it
   // as l(eta) + c: a kernel, and a constant that depends only on the response and the parameters.

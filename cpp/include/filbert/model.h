@@ -100,6 +100,11 @@ class Design {
 struct Response {
   std::vector<double> values;  // NaN is missing: the row adds nothing to the likelihood
   std::vector<double> trials;  // may be empty
+  // These two are for the families of filbert/censoring.h, and may be empty.
+  // NOLINTBEGIN(readability-redundant-member-init): optional
+  std::vector<double> upper = {};  // the response lies in [value, upper]; infinite ends are open
+  std::vector<double> entry = {};  // it was seen only because it lies above this
+  // NOLINTEND(readability-redundant-member-init)
 };
 
 struct PriorInForce {

@@ -52,6 +52,7 @@ struct PredictOptions {
     kResponse,     // a simulated y
     kParameter,    // the family's parameter `of`
     kProbability,  // of the response's level `of`
+    kSurvival,     // P(y > `time`)
   };
 
   Kind kind = Kind::kMean;
@@ -67,6 +68,7 @@ struct PredictOptions {
   std::string of = {};
   std::vector<double> scores = {};  // what a simulated level counts as; by default its position
   // NOLINTEND(readability-redundant-member-init)
+  double time = 0;
 };
 
 // Means that a few extreme draws decide, as they can far outside the data. They are not to be used.

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "filbert/errors.h"
+#include "latent/families/bounded.h"
 #include "latent/families/density.h"
 #include "latent/structure.h"
 #include "support/text.h"
@@ -42,6 +43,19 @@ void check_levels(const ModelPart& part, const ObservedFactor& own) {
                         "response's categories, or merge it with another."));
 }
 
+void read_bounds(const Family& family, const ResponseRows& rows, ObservedFactor& own) {
+  if (const BoundedFamily* bounded = with_bounds(family)) {
+    BoundedRows read = bounded->read(rows);
+    own.values = std::move(read.values);
+    own.trials = std::move(read.trials);
+    own.bounds = std::move(read.bounds);
+  } else if (!rows.all.upper.empty() || !rows.all.entry.empty()) {
+    rows.refuse("is censored or enters late, which its family was not made for", [&](int row) {
+      return rows.upper(row) != rows.value(row) || rows.entry(row) > -kOpenEnd;
+    });
+  }
+}
+
 // One part's responses, as its family sees them. `first_row` is that of its first predictor.
 ObservedFactor checked(const ModelSpec& spec, const ModelPart& part, const Response& response,
                        int first_response, int first_row) {
@@ -58,6 +72,7 @@ ObservedFactor checked(const ModelSpec& spec, const ModelPart& part, const Respo
                                                   : std::ranges::count(own.trials, 1) < part.rows;
   if (with_trials && !family.traits().takes_trials)
     throw InputError(text("The ", family.traits().name, " family takes no trials."));
+  read_bounds(family, {response, first_response, part.rows}, own);
 
   std::vector<int> bad;
   std::string rule;
@@ -98,6 +113,7 @@ void fill_gaps(const FactorRows& factor, ObservedFactor& own) {
     if (own.weights[row] > 0) continue;
     own.values[row] = own.values[counted - own.weights.begin()];
     own.trials[row] = own.trials[counted - own.weights.begin()];
+    if (!own.bounds.empty()) own.bounds[row] = own.bounds[counted - own.weights.begin()];
   }
 }
 
@@ -200,9 +216,17 @@ void Observed::measure(const FactorRows& factor, ObservedFactor& own) {
   has_simplest_fit_.push_back(factor.kernel->simplest_fit(own.rows(0, factor.count), own.weights,
                                                           {simplest.data(), size, size}));
   if (!has_simplest_fit_.back()) return;
+  const auto user_offset = [&given = structure_.spec.offset](int row) {
+    return given.empty() ? 0 : given[row];
+  };
   if (departures.size() == 0) departures.setZero(structure_.rows());
-  departures.segment(factor.first_row, factor.rows()) =
-      simplest - as_const_vector(structure_.offset).segment(factor.first_row, factor.rows());
+  // The user's offset counts by its mean alone: to follow it, cuts or knots could change order.
+  const double shift = weighted_mean([&](int row) { return user_offset(factor.first_row + row); });
+  simplest.head(factor.count).array() -= shift;
+  for (int row = 0; row < factor.rows(); ++row) {
+    const int at = factor.first_row + row;
+    departures[at] = simplest[row] - (structure_.offset[at] - user_offset(at));
+  }
   std::fill_n(levels.rbegin(), traits.predictors, 0.0);
 }
 

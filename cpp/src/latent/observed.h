@@ -13,6 +13,7 @@ namespace filbert {
 struct ObservedFactor {
   std::vector<double> values;
   std::vector<double> trials;
+  std::vector<Bounds> bounds;  // empty unless the family is censored
   std::vector<double> weights;
   bool weighted = false;  // some weight is not 1
   double total_weight = 0;
@@ -23,7 +24,8 @@ struct ObservedFactor {
   double fixed_constant = 0;  // the part of that sum that no parameter changes
 
   [[nodiscard]] Observations rows(int first, int count) const {
-    return {std::span(values).subspan(first, count), std::span(trials).subspan(first, count)};
+    return {std::span(values).subspan(first, count), std::span(trials).subspan(first, count),
+            bounds.empty() ? std::span(bounds) : std::span(bounds).subspan(first, count)};
   }
 };
 

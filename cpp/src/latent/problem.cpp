@@ -5,6 +5,8 @@
 
 #include "filbert/errors.h"
 #include "latent/bar_basis.h"
+#include "latent/baselines.h"
+#include "latent/families/levels.h"
 #include "latent/stacking.h"
 #include "support/text.h"
 
@@ -77,9 +79,17 @@ Response with_whole_counts(Response response, const Design& design) {
   const int size = design.structure().row_layout.responses;
   if (std::ssize(response.values) != size)
     throw InputError(text("The response must have a value for each of the ", size, " rows."));
+  for (const std::vector<double>* given : {&response.trials, &response.upper, &response.entry}) {
+    if (!given->empty() && std::ssize(*given) != size) {
+      throw InputError(text("The response's trials and bounds must have a value for each of the ",
+                            size, " rows."));
+    }
+  }
   for (std::size_t first = 0; const ModelPart& part : design.spec().parts) {
-    if (part.family->traits().discrete)
-      round_counts(std::span(response.values).subspan(first, part.rows));
+    for (std::vector<double>* counts : {&response.values, &response.upper}) {
+      if (part.family->traits().discrete && !counts->empty())
+        round_counts(std::span(*counts).subspan(first, part.rows));
+    }
     first += part.rows;
   }
   round_counts(response.trials);
@@ -87,7 +97,11 @@ Response with_whole_counts(Response response, const Design& design) {
 }
 
 Design for_response(const Design& design, const Response& response) {
-  if (cut_columns(design.spec()).empty()) return design;
+  const auto has_cuts = [](const ModelPart& part) {
+    const LevelFamily* family = with_levels(*part.family);
+    return family != nullptr && family->ordered();
+  };
+  if (std::ranges::none_of(design.spec().parts, has_cuts)) return design;
   ModelSpec spec = with_cuts(design.spec(), response);
   spec.ordering = design.structure().same_ordering();
   return Design(std::move(spec));
@@ -96,8 +110,8 @@ Design for_response(const Design& design, const Response& response) {
 }  // namespace
 
 Model::Problem::Problem(Design given_design, Response given_response)
-    : design(std::move(given_design)),
-      response(with_whole_counts(std::move(given_response), design)),
+    : response(with_whole_counts(std::move(given_response), given_design)),
+      design(with_baselines_for(std::move(given_design), response)),
       fitted(for_response(design, response)),
       structure(fitted.structure()),
       layout(structure.row_layout),

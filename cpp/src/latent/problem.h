@@ -29,8 +29,8 @@ struct Model::Problem {
     return all.subspan(structure.offsets.back().parameters);
   }
 
-  Design design;  // as it was given
   Response response;
+  Design design;                       // as it was given, but with a Cox baseline for this response
   Design fitted;                       // the same, unless X depends on the response
   const Design::Structure& structure;  // of that
   const RowLayout& layout;

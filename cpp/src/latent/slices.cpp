@@ -20,6 +20,7 @@ Slices::Slices(const Problem& problem, int factor, std::span<const int> observat
     const std::size_t i = values_.size();
     values_.push_back(observed.values[row]);
     trials_.push_back(observed.trials[row]);
+    if (!observed.bounds.empty()) bounds_.push_back(observed.bounds[row]);
     int& alike = first_alike_[i] = traits().discrete ? 0 : static_cast<int>(i);
     while (values_[alike] != values_[i] || trials_[alike] != trials_[i]) ++alike;
   }
@@ -49,7 +50,7 @@ void Slices::expand(std::span<const double> t, std::span<const double> parameter
   const Columns first = out.first.empty() ? Columns() : columns(kFirst);
   const Symmetric second =
       out.second.empty() ? Symmetric() : Symmetric{columns(kSecond), columns(kPairs)};
-  factor_.kernel->expand({values_, trials_}, move_to(t), factor_.parameters(parameters),
+  factor_.kernel->expand({values_, trials_, bounds_}, move_to(t), factor_.parameters(parameters),
                          {out.value, first, second, {}});
   std::ranges::fill(out.first, 0.0);
   std::ranges::fill(out.second, 0.0);
@@ -72,14 +73,14 @@ void Slices::positive_weight(std::span<const double> t, std::span<const double> 
     fill_rows(out, [&](auto i) { return safe_weight(slope[i], out[i], /*has_units=*/true); });
     return;
   }
-  factor_.kernel->positive_weight({values_, trials_}, move_to(t), factor_.parameters(parameters),
-                                  Columns(out));
+  factor_.kernel->positive_weight({values_, trials_, bounds_}, move_to(t),
+                                  factor_.parameters(parameters), Columns(out));
   fill_rows(out, [&, along = direction()[0]](auto i) { return out[i] * along[i] * along[i]; });
 }
 
 void Slices::kernel_at(ConstColumns eta, std::span<const double> parameters,
                        std::span<double> out) const {
-  factor_.kernel->expand({values_, trials_}, eta, factor_.parameters(parameters),
+  factor_.kernel->expand({values_, trials_, bounds_}, eta, factor_.parameters(parameters),
                          {out, {}, {}, {}});
 }
 

@@ -39,6 +39,7 @@ class Slices {
   std::span<const int> observations_;
   std::vector<double> values_;
   std::vector<double> trials_;
+  std::vector<Bounds> bounds_;
   std::vector<int> first_alike_;  // with the same outcome, and so the same constant
   std::vector<double> storage_;
 };

@@ -6,6 +6,8 @@
 
 #include "filbert/errors.h"
 #include "filbert/predictors.h"
+#include "latent/baselines.h"
+#include "latent/families/cox.h"
 #include "latent/families/levels.h"
 #include "latent/structure.h"
 #include "sparse/blocks.h"
@@ -114,6 +116,22 @@ ModelSpec with_cut_columns(ModelSpec spec, const LevelFamily& family) {
   return with_cuts(std::move(result), {std::vector<double>(rows), {}});
 }
 
+ModelSpec with_baseline_columns(ModelSpec spec, const CoxFamily& family) {
+  const int rows = spec.fixed.rows;
+  if (std::ssize(family.risk_sets().spells) != rows)
+    throw InputError(text("Make the cox family with cox_family, from all ", rows, " times."));
+  const int own = spec.fixed.columns;
+  for (const Parameter& knot : family.traits().parameters) {
+    spec.coefficient_names.push_back(knot.name);
+    ++spec.fixed.columns;
+  }
+  std::vector<ParameterFormula> rises{{"rise", SparseMatrix::zero(rows, 0), {}}};
+  if (family.late_entry()) rises.push_back({"rise_since_entry", SparseMatrix::zero(rows, 0), {}});
+  ModelSpec result = stacked(std::move(spec), {}, std::move(rises));
+  result.parts[0].predictors[0].coefficients = own;
+  return with_baselines(std::move(result));
+}
+
 ColumnRange cuts_of(const ModelPart& part) {
   const LevelFamily* family = with_levels(*part.family);
   const int count = family != nullptr && family->ordered() ? family->size() - 1 : 0;
@@ -209,6 +227,8 @@ ModelSpec with_parts(ModelSpec spec) {
     return family->ordered() ? with_cut_columns(std::move(spec), *family)
                              : with_level_predictors(std::move(spec), *family);
   }
+  if (const CoxFamily* family = as_cox(*spec.family))
+    return with_baseline_columns(std::move(spec), *family);
   ModelPredictor eta{{}, 0, spec.fixed.columns};
   for (int term = 0; term < std::ssize(spec.terms); ++term) eta.terms.push_back(term);
   spec.parts = {{{}, spec.family, spec.fixed.rows, {std::move(eta)}}};
@@ -219,6 +239,7 @@ std::vector<ColumnRange> cut_columns(const ModelSpec& spec) {
   std::vector<ColumnRange> all;
   for (const ModelPart& part : spec.parts) {
     if (const ColumnRange cuts = cuts_of(part); cuts.count > 0) all.push_back(cuts);
+    for (const ColumnRange& knots : baseline_columns(part)) all.push_back(knots);
   }
   return all;
 }
@@ -256,6 +277,7 @@ ModelSpec with_formulas(ModelSpec spec, std::vector<ParameterFormula> formulas) 
   if (formulas.empty()) return spec;
   check_spec(spec);
   if (!spec.parts.empty()) throw InputError("Give a model all of its formulas at once.");
+  if (as_cox(*spec.family) != nullptr) throw InputError("The cox family takes one formula.");
   const FamilyTraits& traits = spec.family->traits();
   const auto place = [&](const ParameterFormula& formula) {
     return place_of_parameter(traits, formula.parameter);

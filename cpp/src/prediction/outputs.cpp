@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "filbert/errors.h"
+#include "latent/families/cox.h"
 #include "latent/families/levels.h"
 #include "latent/undetermined.h"
 #include "support/text.h"
@@ -62,6 +63,9 @@ Outputs::Outputs(const DrawSet& draws, const PredictionRows& rows, const Predict
   if (options.kind == PredictOptions::Kind::kLink && !options.of.empty())
     of_ = place_of_predictor(draws.design().spec().parts[rows.part],
                              predictor_.sources().predictors(), options.of);
+  if (options.kind == PredictOptions::Kind::kRate && as_cox(family_.family()) != nullptr)
+    throw InputError("A Cox model has no rate. Its link is the log hazard ratio.");
+  if (!std::isfinite(options.time)) throw InputError("The time must be a finite number.");
   if (options.kind == PredictOptions::Kind::kParameter) of_ = family_.place_of(options.of);
   if (options.kind == PredictOptions::Kind::kProbability)
     of_ = place_of_level(family_.family().traits(), options.of);
@@ -111,6 +115,11 @@ void Outputs::convert(const Tile& tile) const {
     case PredictOptions::Kind::kRate:
       return by_family(tile, [&](std::size_t first, Values eta, Values parameters, Out out) {
         family.mean(eta, std::span(trials).subspan(first, eta.size()), parameters, out);
+      });
+    case PredictOptions::Kind::kSurvival:
+      return by_family(tile, [&](std::size_t first, Values eta, Values parameters, Out out) {
+        family.survival(options_.time, eta, std::span(trials).subspan(first, eta.size()),
+                        parameters, out);
       });
     case PredictOptions::Kind::kParameter:
       return by_family(tile, [&](std::size_t, Values, Values parameters, Out out) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "filbert/checks.h"
+#include "latent/families/bounded.h"
 #include "prediction/family_values.h"
 #include "prediction/predictor.h"
 #include "support/special.h"
@@ -14,14 +15,17 @@
 namespace filbert {
 namespace {
 
-// The distribution may jump at y, and the residual is spread evenly over the jump.
+// The residual is spread evenly over the probability of the bounds, or over the distribution's jump
+// at an exact response.
 template <typename Cdf>
-double quantile_residual(double y, bool discrete, const Cdf& cdf, double share) {
+double quantile_residual(Bounds y, bool discrete, const Cdf& finite_cdf, double share) {
   constexpr double kSmallestTail = std::numeric_limits<double>::epsilon();
-  const double below =
-      cdf(discrete ? y - 1 : std::nextafter(y, -std::numeric_limits<double>::infinity()));
-  return normal_quantile(
-      std::clamp(below + share * (cdf(y) - below), kSmallestTail, 1 - kSmallestTail));
+  const auto cdf = [&](double at) { return std::isinf(at) ? (at > 0 ? 1 : 0) : finite_cdf(at); };
+  if (y.low == y.high) y.low = discrete ? y.high - 1 : std::nextafter(y.high, -kOpenEnd);
+  const double below = cdf(y.low);
+  const double unseen = cdf(y.entry);
+  const double place = (below + share * (cdf(y.high) - below) - unseen) / (1 - unseen);
+  return normal_quantile(std::clamp(unseen < 1 ? place : share, kSmallestTail, 1 - kSmallestTail));
 }
 
 // Replaces one part's responses, the first of which is this one of the whole model's.
@@ -30,6 +34,13 @@ void replace_responses(const Model& model, const DrawSet& one, int part, std::si
   const PredictionRows rows = fitted_rows(model, part);
   const FamilyValues parameters(one, part);
   const Family& family = parameters.family();
+  std::vector<Bounds> bounds;
+  if (const BoundedFamily* bounded = with_bounds(family)) {
+    bounds = bounded
+                 ->read({model.response(), static_cast<int>(first_response),
+                         static_cast<int>(values.size())})
+                 .bounds;
+  }
   Predictor predictor(one, {model.design(), rows}, run);
   std::vector<int> order = predictor.local_order();
   std::erase_if(order, [&](int row) { return std::isnan(values[row]); });
@@ -41,8 +52,8 @@ void replace_responses(const Model& model, const DrawSet& one, int part, std::si
         const int row = tile.rows[k];
         Random random = noise_stream(run.seed, Noise::kResiduals, first_response + row + 1);
         const auto cdf = [&](double at) { return family.cdf(at, eta[0][k], trials[k], own); };
-        values[row] =
-            quantile_residual(values[row], family.traits().discrete, cdf, random.uniform());
+        const Bounds y = bounds.empty() ? Bounds{values[row], values[row], -kOpenEnd} : bounds[row];
+        values[row] = quantile_residual(y, family.traits().discrete, cdf, random.uniform());
       }
     });
   });

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "filbert/errors.h"
+#include "latent/families/cox.h"
 #include "latent/families/levels.h"
 #include "latent/problem.h"
 #include "sparse/blocks.h"
@@ -96,8 +97,8 @@ void RowSources::gather(const Design& design, const PredictionRows& rows, bool w
     return structure.row_layout.segments[first_segment + k].first;
   };
   const LevelFamily* levels = with_levels(*part.family);
-  const bool ordinal = levels != nullptr && levels->ordered();
-  const int count = ordinal && !with_cuts ? 1 : static_cast<int>(part.predictors.size());
+  const bool has_cuts = (levels != nullptr && levels->ordered()) || as_cox(*part.family) != nullptr;
+  const int count = has_cuts && !with_cuts ? 1 : static_cast<int>(part.predictors.size());
   if (std::ssize(rows.further) + 1 < count) {
     throw InputError(text("The model has ", count, " predictors, but there are rows for ",
                           rows.further.size() + 1, "."));
@@ -113,8 +114,9 @@ void RowSources::gather(const Design& design, const PredictionRows& rows, bool w
   for (int k = 0; k < count; ++k) {
     const auto [given, offset] =
         k == 0 ? FurtherRows{rows.fixed, rows.offset} : rows.further[k - 1];
-    const int first = with_cuts && ordinal ? 0 : part.predictors[k].first_coefficient;
-    const int columns = with_cuts && ordinal ? spec.fixed.columns : part.predictors[k].coefficients;
+    const int first = with_cuts && has_cuts ? 0 : part.predictors[k].first_coefficient;
+    const int columns =
+        with_cuts && has_cuts ? spec.fixed.columns : part.predictors[k].coefficients;
     if (given != nullptr && given->columns != columns)
       throw InputError(
           text("X has ", given->columns, " columns, but the model has ", columns, "."));

@@ -24,8 +24,8 @@ struct EtaSource {
 
 // All that the linear predictors of some rows are made of.
 struct RowSources {
-  // As users see them: an ordinal response has one, without its cuts. Throws InputError unless all
-  // of `rows` agrees with the design.
+  // As users see them: an ordinal or Cox response has one, without its cuts or baseline. Throws
+  // InputError unless all of `rows` agrees with the design.
   RowSources(const Design& design, const PredictionRows& rows);
   // As the likelihood of one part reads them.
   RowSources(const Model::Problem& problem, int part);

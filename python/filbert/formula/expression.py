@@ -60,13 +60,13 @@ class Expression:
         return cls(column, (column,), _reference(column, column))
 
     @classmethod
-    def parse(cls, text: str) -> "Expression":
+    def parse(cls, text: str, *, response: bool = False) -> "Expression":
         """Read an expression. Backticks quote a column's name, and `^` is a power."""
         text = text.strip()
         if text.isidentifier():
             return cls.of_column(text)
         reader = _Reader(text)
-        tree = reader.read()
+        tree = reader.read(response)
         if (column := column_of(tree)) is not None:
             return cls.of_column(column)
         if not reader.columns:
@@ -90,7 +90,7 @@ class _Reader:
         self.caret = False
         self._written: dict[str, str] = {}
 
-    def read(self) -> ast.expr:
+    def read(self, response: bool) -> ast.expr:
         try:
             tree = ast.parse(f"({_PIECE.sub(self._hide, self.text)}\n)", mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -98,6 +98,8 @@ class _Reader:
                 f"The formula's {self.text!r} is not a valid expression. Put a column's name in "
                 "backticks if it has spaces or symbols."
             ) from None
+        if response and isinstance(tree, ast.Call) and dotted(tree.func) in ("Surv", "between"):
+            return self._check_arguments(tree, 0)
         return self._check(tree, 0)  # type: ignore[return-value]
 
     def _hide(self, match: re.Match[str]) -> str:
@@ -159,6 +161,10 @@ class _Reader:
             called = f"calls {name or last}(), which" if last else "makes a call that"
             advice = advice or "Compute it as a column of the table."
             raise self._refuse(f"{called} formulas do not allow. {advice}")
+        return self._check_arguments(node, depth)
+
+    def _check_arguments(self, node: ast.Call, depth: int) -> ast.Call:
+        name = dotted(node.func)
         for argument in (k.arg or "**" for k in node.keywords):
             if argument.startswith(("_", "*")) or argument == "out":
                 written = self._as_written(argument)

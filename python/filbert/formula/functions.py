@@ -18,7 +18,7 @@ ELEMENTWISE["exp10"] = lambda values: np.power(10.0, values)
 ELEMENTWISE["logit"] = lambda values: np.log(values) - np.log1p(-values)
 ELEMENTWISE["expit"] = lambda values: 1 / (1 + np.exp(-values))
 
-CONSTANTS = {"np.pi": np.pi, "np.e": np.e}
+CONSTANTS = {"np.pi": np.pi, "np.e": np.e, "np.inf": np.inf, "np.nan": np.nan}
 
 # formulaic's transforms, which remember what they learn from the fitted rows.
 SPLINES = frozenset({"bs", "cc", "cr", "cs"})
@@ -42,6 +42,9 @@ ADVICE = {
     **dict.fromkeys(("as.numeric", "as.integer", "as.double"), "Convert it with pd.to_numeric."),
     **dict.fromkeys(("cbind", "trials", "p", "prop"), _TRIALS),
     **dict.fromkeys(("s", "te", "ti", "t2", "f"), _SMOOTH),
+    **dict.fromkeys(("Surv", "between"), "It can only be the whole of the left side."),
+    "strata": 'Pass strata="<column>" to the model.',
+    **dict.fromkeys(("frailty", "cluster"), "Write (1 | g) for an effect of each group."),
     "relevel": "Write C(x, Treatment('b')) to choose the reference level.",
     "ns": "Write cr(x, df=4, constraints='center') for a natural spline.",
     "ifelse": "Write where(condition, a, b).",

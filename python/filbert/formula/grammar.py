@@ -120,7 +120,8 @@ class _Parser:
         self.at += 1
         if not written:
             return None
-        response = Expression.parse(written[1:-1] if written[0] + written[-1] == "{}" else written)
+        written = written[1:-1] if written[0] + written[-1] == "{}" else written
+        response = Expression.parse(written, response=True)
         self.names = [name for name in self.names if name not in response.columns]
         return response
 

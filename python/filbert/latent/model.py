@@ -14,6 +14,14 @@ from filbert._sparse import ORDERING
 from filbert._state import from_plain, to_plain
 from filbert._table import Source, Table
 from filbert.errors import InputError
+from filbert.formula.responses import BoundedColumn
+from filbert.latent.censoring import (
+    Baselines,
+    bounds_of,
+    censored_family,
+    lower_ends,
+    read_truncate,
+)
 from filbert.latent.describe import model_page
 from filbert.latent.family import Family, as_family, read_response, response_levels
 from filbert.latent.fit import Fit
@@ -33,7 +41,8 @@ class Model(Fittable[Fit]):
     Args:
         formula: Fixed effects, `offset(...)` and bars, as in `"y ~ x + (1 + x | g)"`. A model made
             only for `fit_many` may leave the response out. In a list, each later formula is for a
-            parameter of the family, as in `["y ~ x", "sigma ~ x + (1 | g)"]`.
+            parameter of the family, as in `["y ~ x", "sigma ~ x + (1 | g)"]`. A censored
+            response is `Surv(time, event)`, `Surv(start, stop, event)` or `between(low, high)`.
         data: A pandas, Polars or Arrow table, or a dict of columns.
         family: A name such as `"poisson"`, or an `fb.Family`.
         latent: Further terms, such as `fb.bym2("area", graph=graph)`.
@@ -42,6 +51,8 @@ class Model(Fittable[Fit]):
         trials: The totals of a binomial response. Like the next two, a column's name or an array.
         exposure: Multiplies the mean, in a family with a log link.
         weights: Multiply each row's log likelihood.
+        strata: For `"cox"`, the groups that each have a baseline of their own.
+        truncate: `(low, high)`, the closed range in which alone a response could have been seen.
         dropna: Leave out rows that lack anything but the response, instead of raising. A row with
             a missing response always stays, adds nothing to the likelihood and can be predicted.
 
@@ -62,16 +73,21 @@ class Model(Fittable[Fit]):
         trials: Source = None,
         exposure: Source = None,
         weights: Source = None,
+        strata: Source = None,
+        truncate: tuple[float | None, float | None] | None = None,
         dropna: bool = False,
     ) -> None:
         table, terms, family = Table(data), read_latent(latent), as_family(family)
         formula = list(formula) if isinstance(formula, list | tuple) else formula
         predictors = read_predictors(formula, table, family, terms)
-        sources = read_sources(table, trials=trials, exposure=exposure, weights=weights)
+        sources = read_sources(
+            table, trials=trials, exposure=exposure, weights=weights, strata=strata
+        )
         if flag(dropna, "dropna"):
             used = [source for predictor in predictors for source in predictor.sources(table)]
             table = table.dropna(used + [(source, name) for name, source in sources.items()])
-        self._build(Recipe(formula, table, family, terms, read_priors(priors), sources), predictors)
+        known, limits = read_priors(priors), read_truncate(truncate)
+        self._build(Recipe(formula, table, family, terms, known, sources, limits), predictors)
 
     @classmethod
     def from_arrays(
@@ -133,7 +149,22 @@ class Model(Fittable[Fit]):
         self._has_response = response is not None
         self._levels = response_levels(recipe.family, response)
         self._core_family = recipe.family._make(self._levels)
+        self._read_bounds(response)
         return response
+
+    def _read_bounds(self, response: Column | None) -> None:
+        """Fit the family to a response that is censored or truncated, or has a Cox baseline."""
+        recipe, self._bounds, self._baselines = self._recipe, bounds_of(response), None
+        self._is_time = isinstance(response, BoundedColumn) and response.is_time
+        if recipe.family.name != "cox":
+            if "strata" in recipe.sources:
+                raise InputError(f"The {recipe.family.name} family takes no strata.")
+            self._core_family = censored_family(self._core_family, response, recipe.truncate)
+            return
+        self._baselines = Baselines(self._table, recipe.sources, recipe.truncate)
+        self._trials = self._baselines.numbers()
+        with naming_rows({"response": response} if response else {}):
+            self._core_family = self._baselines.family(response, self._numbers("weights"))
 
     def _specify(
         self, predictors: list[Predictor], designs: Sequence[Sequence[_core.SparseMatrix]]
@@ -160,12 +191,15 @@ class Model(Fittable[Fit]):
         return self._columns[argument].numbers() if argument in self._columns else np.empty(0)
 
     def _response_values(self, response: Column, *, has_trials: bool) -> Floats:
+        if isinstance(response, BoundedColumn):
+            family, is_time = self._core_family, response.is_time
+            return lower_ends(response.values, response.upper, family, is_time=is_time)
         return read_response(response, self.family, self._levels, has_trials=has_trials)
 
     def _with_response(self, response: Column) -> _core.Model:
         values = self._response_values(response, has_trials=len(self._trials) > 0)
         with naming_rows(self._columns | {"response": response}):
-            return _core.Model(self._design, values, self._trials)
+            return _core.Model(self._design, values, self._trials, *bounds_of(response))
 
     @property
     def _core_model(self) -> _core.Model:

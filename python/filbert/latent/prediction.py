@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from filbert import _core
-from filbert._column import Floats
+from filbert._column import Column, Floats
 from filbert._labels import Factor, cross, listing
 from filbert._run import flag, whole_number
 from filbert._table import Source, Table
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from filbert.latent.fit import Fit
     from filbert.latent.model import Model
 
-_KINDS = ("link", "mean", "rate", "response")
+_KINDS = ("link", "mean", "rate", "response", "survival")
 
 
 class Quantity(NamedTuple):
@@ -30,14 +30,31 @@ class Quantity(NamedTuple):
 
     kind: str
     of: str = ""
+    time: float = 0
 
 
-def _quantities(model: "Model", kind: str) -> tuple[list[Quantity], pd.Index | None]:
-    """Return what a kind stands for, and the levels if there is a quantity for each."""
+def _read_times(times: Any) -> pd.Index:
+    listed = Column.read(np.atleast_1d(times) if np.isscalar(times) else times, "times")
+    if len(values := listed.numbers()) == 0:
+        raise InputError("times is empty.")
+    listed.refuse(values < 0, "is a negative time")
+    return pd.Index(listed.values if listed.levels is None else values, name="time")
+
+
+def _quantities(model: "Model", kind: str, times: Any) -> tuple[list[Quantity], pd.Index | None]:
+    """Return what a kind stands for, and the levels or times if there is a quantity for each."""
     parameters, levels = model.family._parameters(), model._levels
+    levels = None if levels is None else levels.rename(model.response_name)
     if not isinstance(kind, str) or kind not in (*_KINDS, *parameters):
         known = ", ".join(map(repr, [*_KINDS, *parameters]))
         raise InputError(f"kind must be one of {known}, not {kind!r}.")
+    if (kind == "survival") != (times is not None):
+        raise InputError('kind="survival" and times=[...] go together.')
+    if kind == "survival":
+        if levels is not None:
+            raise InputError(f"The {model.family.name} family has no survival curve.")
+        times = _read_times(times)
+        return [Quantity(kind, time=time) for time in times], times
     if kind in parameters:
         return [Quantity("parameter", kind)], None
     if levels is not None and kind in ("mean", "rate"):
@@ -62,6 +79,7 @@ def request_for(
         trials=rows.trials,
         kind=_core.PredictionKind.__members__[quantity.kind],
         of=quantity.of,
+        time=quantity.time,
         scores=levels.tolist() if scored and levels is not None else [],
         run=run,
         **(plain | {"above": None, "draws": None} | options),
@@ -89,8 +107,9 @@ class Outputs:
         weights: Source,
         average: bool,
         given: Mapping[str, Source],
+        times: Any = None,
     ) -> None:
-        self._quantities, self._levels = _quantities(fit.model, kind)
+        self._quantities, self._levels = _quantities(fit.model, kind, times)
         average = flag(average, "average")
         if by is None and (weights is not None or average):
             raise InputError(
@@ -99,6 +118,7 @@ class Outputs:
             )
         self._fit, self._average = fit, average
         unneeded = {"mean": (), "response": (), "link": ("trials",), "rate": ("exposure", "trials")}
+        unneeded["survival"] = ()
         alone = self._levels is None and self._quantities[0].kind in ("link", "parameter")
         only = self._quantities[0].of if alone else None
         self._rows = rows_of(fit.model, data, exclude, given, unneeded.get(kind, given), only)
@@ -137,7 +157,7 @@ class Outputs:
             warnings.warn(self._explain(ruled), FitWarning, stacklevel=3)
         index = self.index
         if self._levels is not None:
-            index = label_pairs(index, self._levels.rename(fit.model.response_name))
+            index = label_pairs(index, self._levels)
         rows = np.stack([own[0] for own in found], axis=1)
         table = summary_table(rows.reshape(-1, rows.shape[-1]), index)
         if above is None:

@@ -31,6 +31,7 @@ class Recipe:
     latent: list[TermSpec]
     priors: dict[str, PriorLike]
     sources: dict[str, Source]  # those of trials, exposure, weights and offset that were given
+    truncate: tuple[float, float] | None = None
 
     def predictors(self) -> list[Predictor]:
         """Read its formulas afresh."""

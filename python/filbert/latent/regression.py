@@ -20,6 +20,7 @@ from filbert.errors import InputError
 from filbert.formula import Expansion, parse_formula
 from filbert.formula.evaluation import Evaluator
 from filbert.formula.grammar import columns_in
+from filbert.formula.responses import read_left_side
 from filbert.latent.bars import bar_terms
 from filbert.latent.terms.base import TermSpec
 
@@ -27,8 +28,8 @@ from filbert.latent.terms.base import TermSpec
 class FormulaRegression:
     """What a formula says, trained on a table.
 
-    `columns` are what its `.` stands for. With `has_cuts`, those of an ordinal response take the
-    place of the intercept, whether the formula has one or not.
+    `columns` are what its `.` stands for. With `has_cuts`, those of an ordinal response, or a
+    Cox baseline, take the place of the intercept, whether the formula has one or not.
     """
 
     def __init__(self, formula: str, columns: Sequence[Any], *, has_cuts: bool = False) -> None:
@@ -55,17 +56,7 @@ class FormulaRegression:
 
     def response(self, table: Table) -> Column | None:
         """Evaluate the response, which is missing wherever one of its columns is."""
-        if self._response is None:
-            return None
-        evaluator = Evaluator(self._response)
-        if self._response.is_column:
-            return evaluator.column(table)
-        sources = [(name, "The formula") for name in self._response.columns]
-        observed = ~table.missing(sources)
-        column = evaluator.column(table.without(~observed))
-        values = np.full(table.rows, np.nan if column.levels is None else -1)
-        values[observed] = column.values
-        return replace(column, values=values, index=table.index)
+        return None if self._response is None else read_left_side(self._response, table)
 
     def new_table(self, data: Any) -> Table:
         """Return new data as a table."""

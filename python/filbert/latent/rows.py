@@ -85,6 +85,8 @@ def rows_of(
         else _per_row(model, table, argument, source, fitted=data is None)
         for argument, source in given.items()
     }
+    if model._baselines is not None and "trials" not in unneeded:
+        values["trials"] = model._baselines.numbers(None if data is None else table)
     if len(added := values["offset"]):
         # The caller's offset is part of the formula, which every level of a categorical has.
         for k, (matrix, offset) in enumerate(fixed):
@@ -103,6 +105,7 @@ def _included(model: Model, exclude: str | Iterable[str]) -> set[str]:
 
 def _per_row(model: Model, table: Table, argument: str, source: Source, *, fitted: bool) -> Floats:
     family = model._core_family
+    takes_trials = family.takes_trials and model._baselines is None
     if source is None:
         source = model._recipe.sources.get(argument)
         if source is None:
@@ -111,7 +114,7 @@ def _per_row(model: Model, table: Table, argument: str, source: Source, *, fitte
             raise InputError(
                 f"The model was given {argument} as an array, so new data needs {argument}= too."
             )
-    elif not {"exposure": family.takes_exposure, "trials": family.takes_trials}.get(argument, True):
+    elif not {"exposure": family.takes_exposure, "trials": takes_trials}.get(argument, True):
         raise InputError(f"The family {model.family.name!r} takes no {argument}.")
     column = table.column(source, argument)
     values = column.numbers()

@@ -2,6 +2,7 @@
 
 #include "latent/families/registry.h"
 #include "latent/families/sigmoid.h"
+#include "latent/families/tails.h"
 #include "latent/families/two_shapes.h"
 #include "latent/families/variates.h"
 #include "support/special.h"
@@ -32,6 +33,11 @@ class BetaFamily final : public TwoShapeFamily {
     const Jet b = exp(log_precision - softplus(row.eta));
     return log_gamma(exp(log_precision)) - log_gamma(a) - log_gamma(b) +
            (a - 1) * log(row.response) + (b - 1) * log1p(-row.response);
+  }
+  [[nodiscard]] Jet log_tail(const DensityArguments& row, const Jet& upper) const override {
+    return beta_log_tail(log(row.response), log1p(-row.response),
+                         exp(row.parameters[0] - softplus(-row.eta)),
+                         exp(row.parameters[0] - softplus(row.eta)), upper);
   }
 
   double constant(double /*response*/, double /*trials*/, std::span<const double> parameters,

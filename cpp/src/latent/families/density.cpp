@@ -52,8 +52,8 @@ Jet DerivedDensity::at(const Observations& rows, ConstColumns predictors, JetRow
     parameters_[j] = Jet(some.of(predictors[k]));
     parameters_[j].vary(k++, order_);
   }
-  return family_.log_density(
-      {Jet(some.of(rows.response)), Jet(some.of(rows.trials)), eta, parameters_});
+  return family_.log_density({Jet(some.of(rows.response)), Jet(some.of(rows.trials)), eta,
+                              parameters_, some.of(rows.bounds)});
 }
 
 }  // namespace filbert

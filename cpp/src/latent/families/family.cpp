@@ -34,6 +34,18 @@ Jet Family::log_density(const DensityArguments& /*row*/) const {
                         "has a predictor."));
 }
 
+Jet Family::log_tail(const DensityArguments& /*row*/, const Jet& /*upper*/) const {
+  throw InputError(text("The family '", traits().name,
+                        "' has no distribution function that can be differentiated, so its "
+                        "response cannot be censored or truncated."));
+}
+
+void Family::survival(double time, std::span<const double> eta, std::span<const double> trials,
+                      std::span<const double> parameters, std::span<double> out) const {
+  for (std::size_t i = 0; i < out.size(); ++i)
+    out[i] = 1 - cdf(time, eta[i], trials[i], parameters);
+}
+
 void Family::kernel(const Observations& rows, std::span<const double> eta,
                     std::span<const double> parameters, const Derivatives& out) const {
   const int order =

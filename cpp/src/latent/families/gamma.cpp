@@ -2,6 +2,7 @@
 
 #include "latent/families/log_link.h"
 #include "latent/families/registry.h"
+#include "latent/families/tails.h"
 #include "support/special.h"
 
 namespace filbert {
@@ -43,6 +44,10 @@ class GammaFamily final : public LogLinkFamily {
     const Jet log_ratio = log_y - row.eta;
     return 0.5 * (row.parameters[0] - kLogTwoPi) - stirling_error(shape) - log_y +
            shape * (log_ratio - (exp(log_ratio) - 1));
+  }
+  [[nodiscard]] Jet log_tail(const DensityArguments& row, const Jet& upper) const override {
+    const Jet& log_shape = row.parameters[0];
+    return gamma_log_tail(log(row.response) + log_shape - row.eta, exp(log_shape), upper);
   }
 
   void kernel(const Observations& rows, std::span<const double> eta,

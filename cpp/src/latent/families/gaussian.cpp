@@ -28,6 +28,10 @@ class Gaussian : public BuiltinFamily {
     const Jet& log_sigma = row.parameters[0];
     return -0.5 * square((row.response - row.eta) * exp(-log_sigma)) - (log_sigma + kLogTwoPi / 2);
   }
+  [[nodiscard]] Jet log_tail(const DensityArguments& row, const Jet& upper) const override {
+    const Jet z = (row.response - row.eta) * exp(-row.parameters[0]);
+    return normal_log_cdf(where(upper, -z, z));
+  }
 
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> parameters, const Derivatives& out) const override {
@@ -81,6 +85,9 @@ class LogGaussian final : public Gaussian {
   [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
     const Jet log_y = log(row.response);
     return Gaussian::log_density({log_y, row.trials, row.eta, row.parameters}) - log_y;
+  }
+  [[nodiscard]] Jet log_tail(const DensityArguments& row, const Jet& upper) const override {
+    return Gaussian::log_tail({log(row.response), row.trials, row.eta, row.parameters}, upper);
   }
 
   void kernel(const Observations& rows, std::span<const double> eta,

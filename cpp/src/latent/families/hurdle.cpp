@@ -65,6 +65,18 @@ class Hurdle final : public BuiltinFamily, public CompoundFamily {
     return response == 0 ? 0 : positive_->start(response, trials);
   }
 
+  // These two serve a censored response, whose likelihood does not fall into factors.
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    const Jet& logit = row.parameters.back();
+    return where(is_equal(row.response, 0), logit, positive_->log_density(of_positive(row))) -
+           softplus(logit);
+  }
+  [[nodiscard]] Jet log_tail(const DensityArguments& row, const Jet& upper) const override {
+    const Jet& logit = row.parameters.back();
+    const Jet positive = positive_->log_tail(of_positive(row), upper);
+    return where(upper, positive, log_add_exp(positive, logit)) - softplus(logit);
+  }
+
   [[nodiscard]] std::vector<LikelihoodFactor> factors(
       std::span<const int> modelled) const override {
     const bool varies = !modelled.empty() && modelled.back() + 1 == std::ssize(traits().parameters);
@@ -96,6 +108,9 @@ class Hurdle final : public BuiltinFamily, public CompoundFamily {
  private:
   static std::span<const double> of_positive(std::span<const double> parameters) {
     return parameters.first(parameters.size() - 1);
+  }
+  static DensityArguments of_positive(const DensityArguments& row) {
+    return {row.response, row.trials, row.eta, row.parameters.first(row.parameters.size() - 1)};
   }
 
   FamilyPointer positive_;

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "filbert/censoring.h"
 #include "filbert/errors.h"
 #include "support/text.h"
 
@@ -32,6 +33,9 @@ constexpr auto kFamilies = std::to_array<FamilyEntry>({
     {"negative_binomial", "log", negative_binomial_family},
     {"negative_binomial_1", "log", negative_binomial_1_family},
     {"gamma", "log", gamma_family},
+    {"weibull", "log", weibull_family},
+    {"loglogistic", "log", loglogistic_family},
+    {"cox", "log", [] { return cox_family({}); }},
     {"tweedie", "log", tweedie_family},
     {"zero_inflated_poisson", "log", zero_inflated_poisson_family},
     {"zero_inflated_negative_binomial", "log", zero_inflated_negative_binomial_family},

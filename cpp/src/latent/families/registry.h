@@ -21,6 +21,8 @@ FamilyPointer poisson_family();
 FamilyPointer negative_binomial_family();
 FamilyPointer negative_binomial_1_family();
 FamilyPointer gamma_family();
+FamilyPointer weibull_family();
+FamilyPointer loglogistic_family();
 FamilyPointer tweedie_family();
 FamilyPointer zero_inflated_poisson_family();
 FamilyPointer zero_inflated_negative_binomial_family();

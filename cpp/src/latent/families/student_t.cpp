@@ -5,6 +5,7 @@
 
 #include "latent/families/builtin.h"
 #include "latent/families/registry.h"
+#include "latent/families/tails.h"
 #include "support/special.h"
 #include "support/vector_math.h"
 
@@ -53,6 +54,10 @@ class StudentT final : public BuiltinFamily {
     const Jet ratio = square(row.response - row.eta) * exp(-2 * log_sigma - row.parameters[1]);
     return log_rising_excess(0.5 * df, 0.5) - (log_sigma + kLogTwoPi / 2) -
            0.5 * (df + 1) * log1p(ratio);
+  }
+  [[nodiscard]] Jet log_tail(const DensityArguments& row, const Jet& upper) const override {
+    const Jet t = (row.response - row.eta) * exp(-row.parameters[0]);
+    return student_t_log_tail(t, exp(row.parameters[1]), upper);
   }
 
   void kernel(const Observations& rows, std::span<const double> eta,

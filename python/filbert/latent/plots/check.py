@@ -4,10 +4,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import ndtri
 
 from filbert._column import Floats
 from filbert._display import plot_text
 from filbert.latent.plots.panels import BAND, INK, MUTED, Panel
+from filbert.latent.plots.survival import survival_panels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,8 +51,20 @@ def _quantiles(axes: "Axes", observed: Floats, simulated: Floats, name: str) -> 
     axes.set(xlabel=f"quantiles of {name}", ylabel="quantiles of simulations")
 
 
+def _residuals(axes: "Axes", residuals: Floats) -> None:
+    """Draw quantile residuals, which a censored response has too, against normal quantiles."""
+    count = min(_POINTS, len(residuals))
+    levels = (np.arange(count) + 0.5) / count
+    axes.axline((0, 0), slope=1, color=MUTED, linestyle="--", linewidth=1)
+    axes.plot(ndtri(levels), np.quantile(residuals, levels, method="inverted_cdf"), ".", color=INK)
+    axes.set(xlabel="normal quantiles", ylabel="quantiles of residuals")
+
+
 def check_panels(fit: "Fit") -> list[Panel]:
     """Return the panels of a posterior predictive check."""
+    if len(fit.model._bounds.upper):  # a bound is no value to set beside simulated ones
+        curves = survival_panels(fit) if fit.model._is_time else []
+        return [*curves, partial(_residuals, residuals=fit.residuals().dropna().to_numpy())]
     response, draws = fit.model._response, fit._joint_draws()
     wanted = np.clip(_MOST_VALUES // len(response), 20, _SIMULATIONS)
     each = int(np.clip(wanted // draws.chains, 1, draws.kept))
