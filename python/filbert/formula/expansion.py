@@ -48,6 +48,10 @@ class Expansion:
         # Held until the first call of `matrix`, so that the fitted rows are evaluated once.
         self._pending: tuple[Table, dict[Covariate, Encoder]] | None = (table, encoders)
 
+    def drop_intercept(self) -> None:
+        """Leave out the intercept, which must come first. The factors keep their coding."""
+        del self._blocks[0], self.names[0]
+
     def matrix(self, table: Table) -> _core.SparseMatrix:
         """Return the table's rows by `names`."""
         pending, self._pending = self._pending, None

@@ -13,7 +13,7 @@ from filbert._arrays import library_of
 from filbert._column import Column, Floats
 from filbert._labels import listing
 from filbert._run import one_or_several
-from filbert._sparse import as_csr, from_scipy, to_scipy
+from filbert._sparse import as_csr, from_scipy
 from filbert._state import storable
 from filbert._table import Source, Table
 from filbert.errors import InputError
@@ -52,7 +52,9 @@ class FormulaRegression:
     def train(self, table: Table) -> list[str]:
         """Learn the levels and transforms, and name the coefficients."""
         self._expansion = Expansion(self._products, table)
-        return self._expansion.names[self._has_cuts :]
+        if self._has_cuts:
+            self._expansion.drop_intercept()
+        return self._expansion.names
 
     def response(self, table: Table) -> Column | None:
         """Evaluate the response, which is missing wherever one of its columns is."""
@@ -68,8 +70,7 @@ class FormulaRegression:
 
     def matrix(self, table: Table) -> _core.SparseMatrix:
         """Return X."""
-        matrix = self._expansion.matrix(table)
-        return from_scipy(to_scipy(matrix)[:, 1:]) if self._has_cuts else matrix
+        return self._expansion.matrix(table)
 
     def offset(self, table: Table) -> Floats:
         """Return the sum of the offsets, or an empty array if there is none."""

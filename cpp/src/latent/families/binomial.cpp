@@ -15,6 +15,10 @@ bool both_outcomes_large(double y, double n) { return std::min(y, n - y) > kLarg
 
 class LogitBinomial final : public Binomial {
  public:
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    return log_density_at(row, -softplus(-row.eta), -softplus(row.eta));
+  }
+
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> /*parameters*/, const Derivatives& out) const override {
     const auto y = rows.response;
@@ -84,6 +88,13 @@ void Binomial::revise_large_counts(const Observations& rows, std::span<const dou
       value[i] -= y * std::log(y / n) + (n - y) * std::log1p(-y / n);
     }
   });
+}
+
+Jet Binomial::log_density_at(const DensityArguments& row, const Jet& log_success,
+                             const Jet& log_failure) {
+  const Jet failures = row.trials - row.response;
+  return row.response * log_success + failures * log_failure +
+         (log_factorial(row.trials) - log_factorial(row.response) - log_factorial(failures));
 }
 
 double Binomial::constant(double response, double trials, std::span<const double> /*parameters*/,

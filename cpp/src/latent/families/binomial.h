@@ -32,6 +32,10 @@ class Binomial : public BuiltinFamily {
   [[nodiscard]] virtual double success(double eta) const = 0;
   [[nodiscard]] virtual double failure(double eta) const = 0;
 
+  // The log density, from the logs of those two.
+  [[nodiscard]] static Jet log_density_at(const DensityArguments& row, const Jet& log_success,
+                                          const Jet& log_failure);
+
   // A kernel writes y log(success) + (n - y) log(failure), and then calls this.
   void revise_large_counts(const Observations& rows, std::span<const double> eta,
                            std::span<double> value) const;

@@ -65,6 +65,10 @@ class ProbitBlock {
 
 class ProbitBinomial final : public Binomial {
  public:
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    return log_density_at(row, normal_log_cdf(row.eta), normal_log_cdf(-row.eta));
+  }
+
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> /*parameters*/, const Derivatives& out) const override {
     const ProbitBlock block(eta, !out.value.empty());
@@ -92,6 +96,10 @@ class ProbitBinomial final : public Binomial {
 // h = m / (exp(m) - 1).
 class CloglogBinomial final : public Binomial {
  public:
+  [[nodiscard]] Jet log_density(const DensityArguments& row) const override {
+    return log_density_at(row, log1m_exp(-exp(row.eta)), -exp(row.eta));
+  }
+
   void kernel(const Observations& rows, std::span<const double> eta,
               std::span<const double> /*parameters*/, const Derivatives& out) const override {
     constexpr double kSmall = 0.1;  // below this m, a series gives 1 - h

@@ -14,6 +14,7 @@
 #include "latent/families/intervals.h"
 #include "latent/families/truncated_values.h"
 #include "latent/kernels/density_kernel.h"
+#include "latent/kernels/lifetime_kernel.h"
 #include "support/text.h"
 
 namespace filbert {
@@ -62,7 +63,11 @@ class Censored final : public BuiltinFamily, public CompoundFamily, public Bound
     // Bounds keep a concave likelihood so, but a range need not. Nor need a hurdle's mixture.
     own.concave = own.concave && !truncated() && !truncation_.late_entry &&
                   dynamic_cast<const CompoundFamily*>(whole_.get()) == nullptr;
-    return {{std::make_shared<DensityKernel>(own, std::make_shared<Censored>(*this), modelled)}};
+    const auto copy = std::make_shared<Censored>(*this);
+    if (modelled.empty() && range_.high == kOpenEnd) {
+      if (KernelPointer quick = lifetime_kernel(own, copy, *whole_)) return {{std::move(quick)}};
+    }
+    return {{std::make_shared<DensityKernel>(own, copy, modelled)}};
   }
 
   void mean(std::span<const double> eta, std::span<const double> trials,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -15,9 +15,8 @@ constexpr double kMostPieces = 40;
 
 // The error of the interpolation has to shrink faster than the standard errors do.
 int usual_knots(double events, int steps) {
-  const double scale = std::getenv("KS") ? std::atof(std::getenv("KS")) : 1;
   const double pieces =
-      std::min({scale * std::sqrt(std::sqrt(events)), events / kLeastEventsInPiece, kMostPieces});
+      std::min({std::sqrt(std::sqrt(events)), events / kLeastEventsInPiece, kMostPieces});
   return std::min(1 + std::max(static_cast<int>(pieces), 1), steps);
 }
 
