@@ -39,6 +39,12 @@ def cohort(rows, clock=np.sqrt, follow_up=3.0, strength=1.0, seed=1):
     return data.assign(time=clock(np.minimum(dies, leaves)), event=(dies < leaves).astype(int))
 
 
+def at_visits(rows, visits):
+    """Events are seen only at the next visit, so their times are tied."""
+    data = cohort(rows, lambda hazard: hazard / 3, follow_up=1e9)
+    return data.assign(event=1 * (data.time < 1), time=np.ceil(visits * np.minimum(data.time, 1)))
+
+
 def late_entry(rows):
     data = cohort(2 * rows)
     data["start"] = np.random.default_rng(2).uniform(0.2, 1, len(data))
@@ -112,8 +118,8 @@ def agreement():
         "no censoring": cohort(2000, follow_up=1e6),
         "rare events": cohort(5000, follow_up=0.03),
         "hazard in bursts": cohort(2000, lambda h: 100 * np.floor(3 * h) + h),
-        "30 distinct times": cohort(2000, lambda h: np.ceil(10 * h)),
-        "6 distinct times": cohort(2000, lambda h: np.ceil(2 * h)),
+        "30 distinct times": at_visits(2000, 30),
+        "6 distinct times": at_visits(2000, 6),
         "5 strata": in_strata(2000, 5),
         "40 strata": in_strata(2000, 40),
         "late entry": late_entry(2000),

@@ -6,7 +6,7 @@ from scipy import stats
 
 import filbert as fb
 
-FOLLOW_UP = 0.65  # censors 60% of the times, on average over the priors
+FOLLOW_UP = 0.53  # censors 60% of the times, on average over the priors
 
 
 def _predictor(rng, effects, rows, level):

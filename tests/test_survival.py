@@ -171,6 +171,19 @@ def test_a_cox_likelihood_is_not_compared_with_a_density():
         fb.compare(dict(zip("ab", fits, strict=True)))
 
 
+def test_a_covariate_of_the_stratum_is_refused():
+    with pytest.raises(fb.InputError, match="no estimate for 'z'"):
+        fb.Model(FORMULA, cohort(), family="cox", strata="z")
+
+
+def test_a_prior_on_all_coefficients_spares_the_baseline():
+    priors = fb.Model(
+        FORMULA, cohort(), family="cox", priors={"coefficients": fb.Normal(0, 1)}
+    ).priors
+    assert priors["x"] == fb.Normal(0, 1)
+    assert priors["baseline[1]"].sd > 4
+
+
 def test_new_rows_need_a_known_stratum_and_curves_need_times():
     fit = fb.Model(FORMULA, cohort(), family="cox", strata="site").fit("ml", **QUIET)
     new = {"x": [0], "z": [1]}

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
+#include <string>
 #include <utility>
 
+#include "filbert/errors.h"
 #include "latent/families/cox.h"
 #include "latent/structure.h"
+#include "support/text.h"
 
 namespace filbert {
 namespace {
@@ -74,6 +78,47 @@ std::vector<ColumnRange> baseline_columns(const ModelPart& part) {
                    static_cast<int>(steps.knots.size())});
   }
   return all;
+}
+
+bool is_baseline(const ModelSpec& spec, int column) {
+  return std::ranges::any_of(spec.parts, [&](const ModelPart& part) {
+    const int place = column - first_baseline_column(part);
+    return as_cox(*part.family) != nullptr && place >= 0 &&
+           place < std::ssize(part.family->traits().parameters);
+  });
+}
+
+void check_varies_within_strata(const ModelSpec& spec, const CoxFamily& family) {
+  const SparseMatrix& x = spec.fixed;
+  std::set<int> constant;
+  for (int column = 0; column < x.columns; ++column) constant.insert(column);
+  const auto compare = [&](int row, int other) {
+    for (int at = x.starts[row]; at < x.starts[row + 1]; ++at) {
+      const int found = x.find(other, x.indices[at]);
+      if (x.values[at] != (found < 0 ? 0 : x.values[found])) constant.erase(x.indices[at]);
+    }
+  };
+  std::vector<int> first_rows(family.risk_sets().strata.size(), -1);
+  for (int row = 0; row < x.rows && !constant.empty(); ++row) {
+    const Spell& spell = family.risk_sets().spells[row];
+    if (spell.exit <= spell.entry) continue;
+    int& first = first_rows[spell.stratum];
+    if (first < 0) first = row;
+    compare(row, first);
+    compare(first, row);
+  }
+  std::vector<std::string> names;
+  for (const int column : constant) {
+    // A column of zeros is an empty level, which is aliased as in any model.
+    const auto is_set = [&](int row) { return row >= 0 && x.find(row, column) >= 0; };
+    if (std::ranges::any_of(first_rows, is_set))
+      names.push_back(text("'", spec.coefficient_names[column], "'"));
+  }
+  if (names.empty()) return;
+  throw InputError(
+      text("A Cox baseline takes up whatever is the same for all rows of its stratum, "
+           "so there is no estimate for ",
+           listed(names), ". Leave that out of the model."));
 }
 
 ModelSpec with_baselines(ModelSpec spec) {

@@ -120,6 +120,7 @@ ModelSpec with_baseline_columns(ModelSpec spec, const CoxFamily& family) {
   const int rows = spec.fixed.rows;
   if (std::ssize(family.risk_sets().spells) != rows)
     throw InputError(text("Make the cox family with cox_family, from all ", rows, " times."));
+  check_varies_within_strata(spec, family);
   const int own = spec.fixed.columns;
   for (const Parameter& knot : family.traits().parameters) {
     spec.coefficient_names.push_back(knot.name);

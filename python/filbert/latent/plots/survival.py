@@ -105,7 +105,9 @@ def survival_panels(fit: "Fit") -> list[Panel]:
     times = np.unique(np.r_[by_rank, np.linspace(first, stop.max(), _TIMES // 2)])
     expected = _expected_curves(fit, spells, times, groups)
     panels: list[Panel] = []
-    for own, curves, name in zip(groups, expected, names or [""], strict=True):
+    for own, curves, name in zip(
+        groups, expected, [f"stratum {name}" for name in names] or [""], strict=True
+    ):
         columns = spells.entry[own], spells.stop[own], spells.event[own], spells.weights[own]
         shown = slice(np.searchsorted(times, spells.stop[own].max()) + 1)
         drawn = {"times": times[shown], "expected": curves[shown], "title": name}
