@@ -77,15 +77,13 @@ class Baselines:
         """Return the stratum of each fitted row, or of each new one, counted from 1."""
         if self._strata is None:
             return np.empty(0)
-        if new is None:
-            return self._strata.codes + 1.0
-        if not isinstance(self._source, str):
-            raise InputError("To predict new rows, give the model its strata as a column's name.")
-        advice = "A new stratum has no baseline."
-        return (
-            new.factor(self._source, "strata").match(self._strata.labels, "the strata", advice)
-            + 1.0
-        )
+        codes = self._strata.codes
+        if new is not None:
+            if not isinstance(self._source, str):
+                raise InputError("To predict new rows, give the model its strata as a column.")
+            advice = "A new stratum has no baseline."
+            codes = new.factor(self._source, "strata").match(self._strata.labels, "strata", advice)
+        return codes.astype(np.float64) + 1
 
     def family(self, response: Column | None, weights: Floats) -> _core.Family:
         """Make the family, whose baselines step at the times of the events."""

@@ -17,6 +17,7 @@ from filbert.errors import InputError
 from filbert.formula.responses import BoundedColumn
 from filbert.latent.censoring import (
     Baselines,
+    Bounds,
     bounds_of,
     censored_family,
     lower_ends,
@@ -61,6 +62,11 @@ class Model(Fittable[Fit]):
     """
 
     _part = 0  # its place in a joint model
+    _table: Table
+    _trials: Floats
+    _core_family: _core.Family
+    _bounds: Bounds
+    _baselines: Baselines | None
 
     def __init__(
         self,

@@ -181,10 +181,8 @@ Jet Censored::log_density(const DensityArguments& row) const {
         *whole_, row, column(open, [&](const Bounds& b) { return is_exact(b) ? open : b.low; }),
         column(kOpenEnd, [&](const Bounds& b) { return is_exact(b) ? kOpenEnd : b.high; }));
   };
-  Jet result = exact == std::ssize(row.bounds) ? whole_->log_density(row)
-               : exact == 0
-                   ? of_bounds()
-                   : where(Jet(column(0, is_exact)), whole_->log_density(row), of_bounds());
+  Jet result = exact > 0 ? whole_->log_density(row) : Jet();
+  if (exact < std::ssize(row.bounds)) result = where(Jet(column(0, is_exact)), result, of_bounds());
   if (!truncated() && !truncation_.late_entry) return result;
   Jet::Row highest;
   row.trials.derivative({}, highest);

@@ -64,7 +64,8 @@ def check_panels(fit: "Fit") -> list[Panel]:
     """Return the panels of a posterior predictive check."""
     if len(fit.model._bounds.upper):  # a bound is no value to set beside simulated ones
         curves = survival_panels(fit) if fit.model._is_time else []
-        return [*curves, partial(_residuals, residuals=fit.residuals().dropna().to_numpy())]
+        residuals = np.asarray(fit.residuals().dropna(), np.float64)
+        return [*curves, partial(_residuals, residuals=residuals)]
     response, draws = fit.model._response, fit._joint_draws()
     wanted = np.clip(_MOST_VALUES // len(response), 20, _SIMULATIONS)
     each = int(np.clip(wanted // draws.chains, 1, draws.kept))

@@ -20,6 +20,7 @@ _TIMES = 60
 _MOST_DRAWS = 400
 _MOST_VALUES = 4 * 10**7
 _MOST_STRATA = 12
+_LEAST_AT_RISK = 10
 
 
 def kaplan_meier(
@@ -34,7 +35,7 @@ def kaplan_meier(
         ).cumsum()
 
     at_risk = (weight_before(entry) - weight_before(stop))[:-1]
-    return times, np.cumprod(1 - np.bincount(step, weights[event]) / at_risk)
+    return times, np.cumprod(1 - np.bincount(step, weights[event]) / at_risk, dtype=np.float64)
 
 
 class _Spells:
@@ -45,9 +46,17 @@ class _Spells:
         (upper, entry), weights = model._bounds, model._numbers("weights")
         self.event = np.isfinite(upper) if len(upper) else np.ones(len(model._response), bool)
         self.stop = model._response - (model._core_family.discrete & ~self.event)
-        self.entry = entry if len(entry) else np.full(len(self.stop), -np.inf)
+        self.entry = entry.copy() if len(entry) else np.full(len(self.stop), -np.inf)
         self.weights = weights if len(weights) else np.ones(len(self.stop))
         self.counted = ~np.isnan(self.stop) & (self.weights > 0)
+
+    def wait_for_entries(self, group: Mask) -> float:
+        """Start a group once enough have entered, as one early death could end its curve at 0."""
+        entries = np.sort(self.entry[group])
+        first = float(entries[min(_LEAST_AT_RISK, len(entries) // 2)])
+        self.entry[group] = np.maximum(self.entry[group], first)
+        group &= self.stop > first
+        return max(first, 0)
 
 
 def _expected_curves(fit: "Fit", spells: _Spells, times: Floats, groups: list[Mask]) -> Floats:
@@ -65,12 +74,12 @@ def _expected_curves(fit: "Fit", spells: _Spells, times: Floats, groups: list[Ma
         alive = fit.predict_draws(kind="survival", times=[time], draws=each).reshape(before.shape)
         outlives = np.divide(alive, before, out=np.zeros_like(alive), where=before > 0)
         start = times[k - 1] if k else -np.inf
-        at_risk = (spells.entry <= start) & (spells.stop > start)
+        at_risk = (spells.entry < time) & (spells.stop > start)
         for place, group in enumerate(groups):
             if (own := group & at_risk).any():
                 shares[place, k] = np.average(outlives[:, own], 1, spells.weights[own])
         before = alive
-    return np.cumprod(shares, axis=1)
+    return np.cumprod(shares, axis=1, dtype=np.float64)
 
 
 def _curves(
@@ -98,18 +107,17 @@ def survival_panels(fit: "Fit") -> list[Panel]:
     spells = _Spells(fit)
     names = model._baselines.names[:_MOST_STRATA] if model._baselines else []
     groups = [spells.counted & (model._trials == k + 1) for k in range(len(names))]
-    groups = groups or [spells.counted]
+    groups = groups or [spells.counted.copy()]
     stop = spells.stop[spells.counted]
-    first = max(spells.entry[spells.counted].min(), 0)
+    firsts = [spells.wait_for_entries(group) for group in groups]
     by_rank: NDArray[np.float64] = np.quantile(stop, np.linspace(0, 1, _TIMES // 2), method="lower")
-    times = np.unique(np.r_[by_rank, np.linspace(first, stop.max(), _TIMES // 2)])
+    times = np.unique(np.r_[firsts, by_rank, np.linspace(min(firsts), stop.max(), _TIMES // 2)])
     expected = _expected_curves(fit, spells, times, groups)
     panels: list[Panel] = []
-    for own, curves, name in zip(
-        groups, expected, [f"stratum {name}" for name in names] or [""], strict=True
-    ):
+    for k, own in enumerate(groups):
         columns = spells.entry[own], spells.stop[own], spells.event[own], spells.weights[own]
-        shown = slice(np.searchsorted(times, spells.stop[own].max()) + 1)
-        drawn = {"times": times[shown], "expected": curves[shown], "title": name}
+        begin, end = np.searchsorted(times, [firsts[k], spells.stop[own].max()])
+        shown, title = slice(begin, end + 1), f"stratum {names[k]}" if names else ""
+        drawn = {"times": times[shown], "expected": expected[k, shown], "title": title}
         panels.append(partial(_curves, observed=kaplan_meier(*columns), **drawn))
     return panels
