@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <vector>
 
 #include "check.h"
@@ -40,7 +41,7 @@ void an_exponential_mean_is_the_time_at_risk_over_the_events() {
   spec.priors["shape"] = Prior::fixed(1);
   const Fit found = by_likelihood(Model(Design(spec), five_times()));
   check_near(found.summary[0].mean, std::log(13.5 / 3), 1e-5, "the log mean");
-  check_near(found.summary[0].sd, 1 / std::sqrt(3.0), 1e-5, "its standard error");
+  check_near(found.summary[0].sd, std::numbers::inv_sqrt3, 1e-5, "its standard error");
 
   spec.family = make_family("weibull");
   check_throws<InputError>([&] { return Model(Design(spec), five_times()); },
@@ -63,7 +64,7 @@ void a_cox_baseline_alone_is_kaplan_and_meiers_curve() {
 
 }  // namespace
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape): that fails the test, as it should
   an_exponential_mean_is_the_time_at_risk_over_the_events();
   a_cox_baseline_alone_is_kaplan_and_meiers_curve();
   return exit_status();

@@ -24,10 +24,10 @@ class BaselineRow {
   }
   // Knots come in rising order, but for those that are there already.
   void add(int knot, double value) {
-    const auto end = entries_.begin() + size_;
-    const auto found = std::ranges::find(entries_.begin(), end, knot, &Entry::knot);
-    if (found == end) entries_[size_++] = {knot, 0};
-    found->value += value;
+    int place = 0;
+    while (place < size_ && entries_[place].knot != knot) ++place;
+    if (place == size_) entries_[size_++].knot = knot;
+    entries_[place].value += value;
   }
   void append(int first_column, SparseMatrix& matrix) const {
     for (const auto& [knot, value] : std::span(entries_).first(size_)) {

@@ -20,7 +20,10 @@ namespace {
 template <typename Cdf>
 double quantile_residual(Bounds y, bool discrete, const Cdf& finite_cdf, double share) {
   constexpr double kSmallestTail = std::numeric_limits<double>::epsilon();
-  const auto cdf = [&](double at) { return std::isinf(at) ? (at > 0 ? 1 : 0) : finite_cdf(at); };
+  const auto cdf = [&](double at) {
+    if (std::isinf(at)) return at > 0 ? 1.0 : 0.0;
+    return finite_cdf(at);
+  };
   if (y.low == y.high) y.low = discrete ? y.high - 1 : std::nextafter(y.high, -kOpenEnd);
   const double below = cdf(y.low);
   const double unseen = cdf(y.entry);
