@@ -13,9 +13,10 @@ bool is_interrupt(const std::exception& error) {
   return raised != nullptr && !raised->matches(PyExc_Exception);
 }
 
-// `values` has a row for each response. `trials` has that too, or one row for all, or none.
+// `values` has a row for each response. The next three have that too, or one row for all, or none.
 std::vector<BatchResult> fit_rows(const Design& design, const Array<double>& values,
-                                  const Array<double>& trials, BatchOptions options) {
+                                  const Array<double>& trials, const Array<double>& upper,
+                                  const Array<double>& entry, BatchOptions options) {
   const auto row = [](const Array<double>& matrix, std::int64_t position) {
     if (matrix.shape(0) == 0) return std::vector<double>();
     const double* first = matrix.data() + (position % matrix.shape(0) * matrix.shape(1));
@@ -25,7 +26,10 @@ std::vector<BatchResult> fit_rows(const Design& design, const Array<double>& val
   const py::gil_scoped_release released;
   return fit_many(
       design, values.shape(0),
-      [&](std::int64_t position) { return Response{row(values, position), row(trials, position)}; },
+      [&](std::int64_t position) {
+        return Response{row(values, position), row(trials, position), row(upper, position),
+                        row(entry, position)};
+      },
       options);
 }
 

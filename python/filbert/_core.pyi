@@ -98,7 +98,14 @@ class Design:
 class Model:
     response: NDArray[np.float64]
     hyper_names: list[str]
-    def __init__(self, design: Design, values: ArrayLike, trials: ArrayLike, /) -> None: ...
+    def __init__(
+        self,
+        design: Design,
+        values: ArrayLike,
+        trials: ArrayLike,
+        upper: ArrayLike = ...,
+        entry: ArrayLike = ...,
+    ) -> None: ...
     def priors(self) -> list[tuple[str, Prior, bool, tuple[float, float]]]: ...
     def constrain(self, theta: ArrayLike, /) -> NDArray[np.float64]: ...
     def unconstrain(self, values: ArrayLike, /) -> NDArray[np.float64]: ...
@@ -126,6 +133,16 @@ class Family:
     ) -> NDArray[np.float64]: ...
 
 def make_family(name: str, link: str = "", levels: list[str] = ...) -> Family: ...
+def censored(family: Family, lowest: float, highest: float, late_entry: bool, /) -> Family: ...
+def cox_family(
+    values: ArrayLike,
+    trials: ArrayLike,
+    upper: ArrayLike,
+    entry: ArrayLike,
+    strata: list[str],
+    weights: ArrayLike,
+    /,
+) -> Family: ...
 def round_counts(values: ArrayLike) -> NDArray[np.float64]: ...
 
 # Fits and batches. A record is made from a dict of its fields.
@@ -203,7 +220,13 @@ def contrast(fit: Fit, weights: ArrayLike, /) -> NDArray[np.float64]: ...
 def effect_draws(design: Design, draws: Draws, term: int, /) -> NDArray[np.float64]: ...
 def summary_names(design: Design, /) -> list[str]: ...
 def fit_many(
-    design: Design, values: ArrayLike, trials: ArrayLike, options: BatchOptions, /
+    design: Design,
+    values: ArrayLike,
+    trials: ArrayLike,
+    upper: ArrayLike,
+    entry: ArrayLike,
+    options: BatchOptions,
+    /,
 ) -> list[BatchResult]: ...
 def q_values(p_values: ArrayLike, /) -> NDArray[np.float64]: ...
 
@@ -216,6 +239,7 @@ class PredictionKind(enum.Enum):
     response = 3
     parameter = 4
     probability = 5
+    survival = 6
 
 class PredictionRequest:
     def __init__(
@@ -234,6 +258,7 @@ class PredictionRequest:
         above: float | None,
         draws: int | None,
         run: RunOptions,
+        time: float = ...,
     ) -> None: ...
 
 class Loo:

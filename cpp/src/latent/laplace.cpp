@@ -34,11 +34,17 @@ void Laplace::treat_coefficients(Treatment treatment) {
 
 void Laplace::find_shift() {
   finder.hessian.invert(treatment_.in_determinant);
-  finder.hessian.row_variances(as_span(row_variances_));
-  if (problem.quadratic()) return;
-  finder.contract_third(row_variances_, tilts_);
-  by_row_ = 0.5 * tilts_;
-  finder.prior.row_map().transposed_product(as_span(by_row_), as_span(shift_));
+  // Where nothing is integrated out, the rows have no variances to pass over.
+  if (problem.structure.latent_size() == 0 && treatment_.in_determinant == Border::kHeld) {
+    for (Vector* zero : {&row_variances_, &tilts_, &shift_, &row_shifts_}) zero->setZero();
+    if (problem.quadratic() || treatment_.in_mode == Border::kHeld) return;
+  } else {
+    finder.hessian.row_variances(as_span(row_variances_));
+    if (problem.quadratic()) return;
+    finder.contract_third(row_variances_, tilts_);
+    by_row_ = 0.5 * tilts_;
+    finder.prior.row_map().transposed_product(as_span(by_row_), as_span(shift_));
+  }
   // With the last, untaken Newton step in it, the shift also takes the mode's error out of
   // gradients.
   shift_ += mode().gradient;

@@ -55,14 +55,7 @@ class PlainAscent {
     const double least_gain = kVanishingGain + kVanishingGainOfRow * total_weight_;
     double last_longest = std::numeric_limits<double>::infinity();
     for (int count = 0; count < kMostPlainSteps; ++count) {
-      if (!rows_.traits().concave)
-        likelihood_.negative_curvature(as_span(eta_), parameters(), as_span(second_));
-      if (!moves_all()) {
-        first_ = (weights_.array() > 0).select(first_, 0);
-        second_ = (weights_.array() > 0).select(second_, 0);
-      }
-      factorised_ = equations_.factorize(-second_);
-      if (!factorised_) break;
+      if (!factorize()) break;
       Vector step = equations_.solve(first_);
       const Vector move = equations_.rows_of(step);
       const double longest = (weights_.array() > 0).select(move.array().abs(), 0).maxCoeff();
@@ -86,6 +79,13 @@ class PlainAscent {
     return std::sqrt(mean_product(travelled, travelled));
   }
 
+  // The working coefficients after one more step.
+  [[nodiscard]] Vector estimates() const {
+    if (!factorised_ || !moves_all()) return {};
+    const Vector fitted = eta_ - as_const_vector(problem_.structure.offset);
+    return equations_.solve(first_ - problem_.layout.times(second_, fitted));
+  }
+
   // Along the direction that the curvature fixes least, which inverse iteration finds.
   double reach() {
     if (!factorised_) return 0;
@@ -105,6 +105,19 @@ class PlainAscent {
  private:
   [[nodiscard]] bool moves_all() const {
     return rows_.traits().separable == rows_.traits().predictors;
+  }
+
+  // A diagonal stand-in is slow for coupled predictors, so their true curvature is tried first.
+  bool factorize() {
+    const bool coupled = moves_all() && rows_.traits().predictors > 1;
+    if (coupled && equations_.factorize(-second_)) return factorised_ = true;
+    if (!rows_.traits().concave)
+      likelihood_.negative_curvature(as_span(eta_), parameters(), as_span(second_));
+    if (!moves_all()) {
+      first_ = (weights_.array() > 0).select(first_, 0);
+      second_ = (weights_.array() > 0).select(second_, 0);
+    }
+    return factorised_ = equations_.factorize(-second_);
   }
 
   [[nodiscard]] std::span<const double> parameters() const {
@@ -163,6 +176,9 @@ PlainRegression::PlainRegression(const Problem& problem) : extents(problem.layou
       const std::optional<Vector> direction = ascent.run();
       extent = {ascent.distance(direction), direction ? 0 : ascent.reach()};
       if (direction && !separating) separating = direction;
+      if (!direction && !factor.traits().robust && extents.size() == 1 &&
+          problem.hyper.size() + problem.structure.latent_size() == 0)
+        estimates = ascent.estimates();
     } else if (factor.traits().robust && factor.traits().has_units) {
       const Vector weights = problem.observed.weights_of_rows(factor, 1);
       for (const Vector& move : trimmed_regressions(problem, k, problem.observed.level_rows(), 1)) {

@@ -24,6 +24,8 @@ struct PlainRegression {
 
   // A direction of the working coefficients in which the likelihood rises for ever.
   std::optional<Vector> separating;
+  // Near the likelihood's one maximum, if the model is this regression and no more; or else empty.
+  Vector estimates;
   std::vector<Extent> extents;  // for each factor of the likelihood
 };
 

@@ -9,6 +9,7 @@
 #include "filbert/errors.h"
 #include "filbert/fit.h"
 #include "latent/bar_basis.h"
+#include "latent/baselines.h"
 #include "latent/lines.h"
 #include "latent/priors/hyperparameters.h"
 #include "latent/stacking.h"
@@ -116,6 +117,8 @@ const Prior* Design::Structure::joint_prior(int part) const {
 const Prior* Design::Structure::coefficient_prior(int coefficient) const {
   const std::string& name = coefficient_names[coefficient];
   if (const auto own = spec.priors.find(name); own != spec.priors.end()) return &own->second;
+  // A prior that is meant for log hazard ratios would bend the baseline, and so bias them.
+  if (is_baseline(spec, coefficient)) return nullptr;
   const Prior* prior = prior_of_all(name);
   return prior != nullptr && prior->kind == Prior::Kind::kJointNormal ? nullptr : prior;
 }

@@ -47,6 +47,8 @@ class Block:
     values: Floats
     trials: Floats
     faults: dict[int, str] = field(default_factory=dict)  # of the rows that could not be read
+    upper: Floats = field(default_factory=lambda: np.empty((0, 0)))  # these two as `trials`
+    entry: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
 
 def one_row(values: Floats) -> Floats:
@@ -95,7 +97,9 @@ class LatentJob(Job):
                 result.log_likelihood,
                 seconds=result.seconds,
             )
-            for result in _core.fit_many(self.model._design, task.values, task.trials, options)
+            for result in _core.fit_many(
+                self.model._design, task.values, task.trials, task.upper, task.entry, options
+            )
         ]
         for row, message in task.faults.items():
             outcomes[row] = Outcome(self.parameters, message=message)

@@ -72,7 +72,10 @@ class _SeparateJob(Job):
             run = _core.RunOptions(self.seed, threads, report)
             return _tree_outcome(model._fit(run, **self.tree_options))
         job = LatentJob(model, self.settings, self.seed, self.contrasts, self.effects)
-        return job.run(Block(one_row(model._response), one_row(model._trials)), threads, report)[0]
+        block = Block(
+            one_row(model._response), one_row(model._trials), {}, *map(one_row, model._bounds)
+        )
+        return job.run(block, threads, report)[0]
 
 
 class _Ledger:

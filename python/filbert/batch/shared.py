@@ -11,6 +11,7 @@ from filbert import _core
 from filbert._archive import FilePath
 from filbert._labels import listing
 from filbert._run import ShowProgress, resolve_seed, resolve_threads
+from filbert.batch.bounds import Censoring
 from filbert.batch.columns import Columns, response_names
 from filbert.batch.digest import digest
 from filbert.batch.executors import Workers, run_tasks
@@ -34,13 +35,14 @@ _VALUES_PER_THREAD = 2**19
 class _Responses:
     """The user's responses and trials, as blocks."""
 
-    def __init__(self, model: "Model", responses: Any, trials: Any) -> None:
+    def __init__(self, model: "Model", responses: Any, trials: Any, censoring: Any) -> None:
         table = model._table
         self.values = Columns(responses, table, "responses")
+        self._censoring = Censoring(model, censoring, self.values)
         self.per_thread = max(1, _VALUES_PER_THREAD // table.given_rows)
         self._shared_trials = one_row(model._trials)
         self._own_trials = None
-        if trials is not None and not model._core_family.takes_trials:
+        if trials is not None and (model._baselines or not model._core_family.takes_trials):
             raise InputError(f"The family {model.family.name!r} takes no trials.")
         if isinstance(trials, Mapping) or len(getattr(trials, "shape", ())) == 2:
             self._own_trials = Columns(trials, table, "trials")
@@ -60,6 +62,9 @@ class _Responses:
             )
 
     def block(self, positions: Positions) -> Block:
+        return self._censoring.applied(self._uncensored(positions), positions)
+
+    def _uncensored(self, positions: Positions) -> Block:
         values, faults = self.values.read(positions)
         if self._own_trials is None:
             return Block(values, self._shared_trials, faults)
@@ -91,6 +96,7 @@ def fit_responses(
     *,
     names: Any = None,
     trials: Any = None,
+    censoring: Any = None,
     contrasts: Contrasts | None = None,
     effects: str | Iterable[str] = (),
     seed: int | None = None,
@@ -108,6 +114,8 @@ def fit_responses(
         method: As for `fit`, whose `seed`, `threads`, `progress` and options apply here too.
         names: For the responses; by default a table's columns, or else positions.
         trials: A column's name or an array for all responses, or a column for each of them.
+        censoring: Likewise, the events if the responses are times of `Surv`, or the upper ends if
+            they are lower ends of `between`.
         contrasts: As for `Fit.contrast`. Each adds a row for every response.
         effects: Terms whose summaries are kept as well.
         out: A folder for Parquet files. The same call resumes there after an interruption.
@@ -117,7 +125,7 @@ def fit_responses(
     threads = resolve_threads(threads) or _core.available_threads()
     workers = None if executor is None else Workers(executor)
     job = LatentJob(model, settings, resolve_seed(seed), contrasts, terms)
-    source = _Responses(model, responses, trials)
+    source = _Responses(model, responses, trials, censoring)
     count, names = source.values.count, source.values.names if names is None else names
     index: pd.Index | None = None if names is None else response_names(names, count)
     labels = {name: model._terms[name].labels for name in terms}

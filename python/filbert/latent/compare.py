@@ -27,6 +27,8 @@ class _Scored:
         self.response: Floats = response[counted]
         self.trials: Floats = per_row["trials"][counted]
         self.weights: Floats = per_row["weights"][counted]
+        self.bounds = [own[counted] if len(own) else own for own in model._bounds]
+        self.risk_sets = None if model._baselines is None else model._trials.tobytes()
 
     def difference(self, other: "_Scored") -> str | None:
         """Say how two models' data differ, if they do."""
@@ -42,6 +44,10 @@ class _Scored:
                 f"have different responses ({self.name!r} and {other.name!r}), so their densities "
                 'are in different units. For a log response, fit y with family="lognormal"'
             )
+        if not all(map(np.array_equal, self.bounds, other.bounds)):
+            return "have different censoring"
+        if self.risk_sets != other.risk_sets:
+            return "are not both Cox models with the same strata, whose likelihoods alone compare"
         for what in ("trials", "weights"):
             if (getattr(self, what) != getattr(other, what)).any():
                 return f"have different {what}"

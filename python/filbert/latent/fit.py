@@ -160,6 +160,7 @@ class Fit(Displayed):
         data: Any = None,
         kind: str = "mean",
         *,
+        times: Sequence[float] | Floats | None = None,
         exclude: str | Iterable[str] = (),
         by: Source = None,
         weights: Source = None,
@@ -180,7 +181,8 @@ class Fit(Displayed):
             kind: "link" (offsets included), "mean" (E[y]), "rate" (E[y] at an exposure of 1 and
                 one trial), "response" (a new y), or a parameter of the family, such as "zero". For
                 an ordinal or categorical response, "mean" is each level's probability, indexed by
-                (row, level).
+                (row, level). "survival" is P(y > time), indexed by (row, time).
+            times: Those at which "survival" is wanted.
             exclude: Terms to leave out. Their columns are then not needed.
             by: A column, a list of columns or an array of labels. The result is then by group:
                 the sum of its rows within each draw.
@@ -194,13 +196,15 @@ class Fit(Displayed):
             seed: For new effects and responses; by default the fit's.
         """
         given = {"exposure": exposure, "trials": trials, "offset": offset}
-        return Outputs(self, data, kind, exclude, by, weights, average, given).summary(above, seed)
+        outputs = Outputs(self, data, kind, exclude, by, weights, average, given, times)
+        return outputs.summary(above, seed)
 
     def predict_draws(
         self,
         data: Any = None,
         kind: str = "mean",
         *,
+        times: Sequence[float] | Floats | None = None,
         exclude: str | Iterable[str] = (),
         by: Source = None,
         weights: Source = None,
@@ -213,14 +217,15 @@ class Fit(Displayed):
     ) -> Floats:
         """Return the draws behind `predict`, as an array (chain, draw, row or group).
 
-        Probabilities of levels have a last axis for those. A simulated level is its number, or its
-        position if it is text.
+        Probabilities of levels, or survival at times, have a last axis for those. A simulated level
+        is its number, or its position if it is text.
 
         `draws` is their number for each chain. "nuts" spaces them evenly along its chains; the
         other methods make new ones when `draws` or `seed` is given.
         """
         given = {"exposure": exposure, "trials": trials, "offset": offset}
-        return Outputs(self, data, kind, exclude, by, weights, average, given).draws(draws, seed)
+        outputs = Outputs(self, data, kind, exclude, by, weights, average, given, times)
+        return outputs.draws(draws, seed)
 
     def pointwise_log_likelihood(self) -> Floats:
         """Return each row's weighted log likelihood (chain, draw, row), 0 if it has none."""
@@ -269,8 +274,9 @@ class Fit(Displayed):
 
         Args:
             what: "posterior" (each parameter against its prior), "trace", "check" (the response
-                against simulated ones), a term's name (its effect with a band, or a map of its
-                field), or "overview" (the posteriors and every term).
+                against simulated ones), "survival" (the model's curve against Kaplan-Meier's), a
+                term's name (its effect with a band, or a map of its field),
+                or "overview" (the posteriors and every term).
             parameters: The ones to show in "posterior", "trace" and "overview".
             geometry: For a map of a term: a polygon by label, such as a GeoSeries or a dict.
         """

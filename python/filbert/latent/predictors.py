@@ -108,7 +108,7 @@ def read_predictors(
     main = (
         first
         if isinstance(first, ArrayRegression)
-        else FormulaRegression(first, table.names, has_cuts=family.name == "ordinal")
+        else FormulaRegression(first, table.names, has_cuts=family.name in ("ordinal", "cox"))
     )
     wanted = {term.on: "1" for term in latent if term.on} | _by_parameter(later)
     known = family._parameters() if wanted else []

@@ -36,17 +36,21 @@ class LikelihoodFit {
 
   void run() {
     job_.progress.begin("Maximising the likelihood");
-    const Maximum found = surface_.summit(rough_maximum(), [this](int axis, double step) {
+    const bool plain = held_ && job_.problem.plain.estimates.size() > 0;
+    const auto observe = [this](int axis, double step) {
       check_.observe(axis, step);
       if (reml_) probe_.observe(axis, step);
-    });
+    };
+    const Maximum found = plain ? plain_maximum() : surface_.summit(rough_maximum(), observe);
     record_likelihood(found);
     Maximum peak = found;
     surface_.chart.settle(peak);
     const Matrix theta_known = record_estimates(peak);
 
     SmallSample& small = job_.fit.small_sample;
-    small = reml_ ? probe_.finish(found) : small_sample_near(surface_, peak);
+    if (plain) probe_.observe(-1, 0);
+    small = reml_ || plain ? probe_.finish(plain ? Maximum() : found)
+                           : small_sample_near(surface_, peak);
     // Maximum likelihood underestimates variances when the coefficients use up a good part of the
     // groups. Tests therefore add the growth in covariance from there to the restricted maximum.
     as_vector(small.covariance) +=
@@ -56,6 +60,18 @@ class LikelihoodFit {
   }
 
  private:
+  // With only coefficients, Newton's method gives their maximum and its exact curvature.
+  Maximum plain_maximum() {
+    Laplace& laplace = job_.laplace;
+    laplace.treat_coefficients(Treatment::kProfiled);
+    laplace.finder.start_from(job_.problem.plain.estimates);
+    Maximum found;
+    found.value = surface_.evaluate(found.point, found.gradient);
+    found.converged = std::isfinite(found.value);
+    if (found.converged) surface_.append_coefficients(laplace.mode().x + laplace.shift(), found);
+    return found;
+  }
+
   // Coefficients at the joint mode are nearly right, and leave far fewer dimensions to search.
   Maximum rough_maximum() {
     Laplace& laplace = job_.laplace;

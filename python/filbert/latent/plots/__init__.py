@@ -11,13 +11,14 @@ from filbert.latent.plots.check import check_panels
 from filbert.latent.plots.effects import effect_panels
 from filbert.latent.plots.panels import FLAT, LARGE, SMALL, WIDE, draw_grids
 from filbert.latent.plots.parameters import estimate, has_posterior, posterior, trace
+from filbert.latent.plots.survival import survival_panels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from filbert.latent.fit import Fit
 
-_KINDS = ("overview", "posterior", "trace", "check")
+_KINDS = ("overview", "posterior", "trace", "check", "survival")
 _MOST_PARAMETERS = 24
 _MOST_PANELS_OF_A_TERM = 12
 _MOST_PANELS_IN_OVERVIEW = 4
@@ -56,6 +57,8 @@ def plot_fit(
         )
     if what == "check":
         return draw_grids((check_panels(fit), LARGE))
+    if what == "survival":
+        return draw_grids((survival_panels(fit), LARGE))
     names = _chosen(fit, parameters)
     if what == "trace":
         if fit.method != "nuts":
