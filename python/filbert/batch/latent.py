@@ -48,6 +48,13 @@ class Block:
     values: Floats
     trials: Floats
     faults: dict[int, str] = field(default_factory=dict)  # of the rows that could not be read
+    upper: Floats = field(default_factory=lambda: np.empty((0, 0)))  # these two as `trials`
+    entry: Floats = field(default_factory=lambda: np.empty((0, 0)))
+
+    @staticmethod
+    def of_one(values: Floats, trials: Floats, upper: Floats, entry: Floats) -> "Block":
+        """Hold one response, given as vectors."""
+        return Block(one_row(values), one_row(trials), {}, one_row(upper), one_row(entry))
 
     @staticmethod
     def side_by_side(blocks: Sequence["Block"], count: int) -> "Block":
@@ -55,12 +62,21 @@ class Block:
         if len(blocks) == 1:
             return blocks[0]
 
-        def joined(arrays: Iterable[Floats]) -> Floats:
-            return np.hstack([np.broadcast_to(own, (count, own.shape[1])) for own in arrays])
+        def joined(name: str, default: float | None) -> Floats:
+            """Join one array of each. Without a default, a part that has none gives its values."""
+            arrays = [getattr(block, name) for block in blocks]
+            if not any(own.size for own in arrays):
+                return np.empty((0, 0))
+            filled = [
+                own if own.size else (block.values if default is None else default)
+                for own, block in zip(arrays, blocks, strict=True)
+            ]
+            shapes = [(count, block.values.shape[1]) for block in blocks]
+            return np.hstack(list(map(np.broadcast_to, filled, shapes)), dtype=np.float64)
 
-        trials = joined(b.trials if b.trials.size else np.ones_like(b.values[:1]) for b in blocks)
         faults = {row: fault for block in blocks for row, fault in block.faults.items()}
-        return Block(joined(block.values for block in blocks), trials, faults)
+        bounds = joined("upper", None), joined("entry", -np.inf)
+        return Block(joined("values", None), joined("trials", 1), faults, *bounds)
 
 
 def one_row(values: Floats) -> Floats:
@@ -109,7 +125,9 @@ class LatentJob(Job):
                 result.log_likelihood,
                 seconds=result.seconds,
             )
-            for result in _core.fit_many(self.model._design, task.values, task.trials, options)
+            for result in _core.fit_many(
+                self.model._design, task.values, task.trials, task.upper, task.entry, options
+            )
         ]
         for row, message in task.faults.items():
             outcomes[row] = Outcome(self.parameters, message=message)

@@ -18,7 +18,7 @@ from filbert.batch.columns import response_names
 from filbert.batch.digest import digest
 from filbert.batch.executors import Job, Report, Workers, run_tasks
 from filbert.batch.folder import Fingerprint, Folder, other_batch, storing
-from filbert.batch.latent import Block, LatentJob, model_digest, one_row, term_names
+from filbert.batch.latent import Block, LatentJob, model_digest, term_names
 from filbert.batch.result import Batch, finished
 from filbert.batch.rows import Outcome, Positions, texts
 from filbert.batch.store import Description
@@ -72,9 +72,8 @@ class _SeparateJob(Job):
             run = _core.RunOptions(self.seed, threads, report)
             return _tree_outcome(model._fit(run, **self.tree_options))
         job = LatentJob(model, self.settings, self.seed, self.contrasts, self.effects)
-        return job.run(
-            Block(one_row(model._core_model.response), one_row(model._trials)), threads, report
-        )[0]
+        block = Block.of_one(model._core_model.response, model._trials, *model._bounds)
+        return job.run(block, threads, report)[0]
 
 
 class _Ledger:

@@ -12,6 +12,7 @@ from filbert import _core
 from filbert._archive import FilePath
 from filbert._labels import listing
 from filbert._run import ShowProgress, resolve_seed, resolve_threads
+from filbert.batch.bounds import Censoring
 from filbert.batch.columns import Columns, response_names
 from filbert.batch.digest import digest
 from filbert.batch.executors import Workers, run_tasks
@@ -58,13 +59,16 @@ def _by_part(model: "Fittable[Any]", given: Any, what: str) -> Mapping[str, Any]
 class _PartResponses:
     """The user's responses and trials for one model, or one part of a joint one."""
 
-    def __init__(self, model: "Model", responses: Any, trials: Any, what: str) -> None:
+    def __init__(
+        self, model: "Model", responses: Any, trials: Any, censoring: Any, what: str
+    ) -> None:
         table = model._table
         code = None if model._levels is None else partial(model._response_values, has_trials=False)
         self.values = Columns(responses, table, what, code)
+        self._censoring = Censoring(model, censoring, self.values)
         self._shared_trials = one_row(model._trials)
         self._own_trials = None
-        if trials is not None and not model._core_family.takes_trials:
+        if trials is not None and (model._baselines or not model._core_family.takes_trials):
             raise InputError(f"The family {model.family.name!r} takes no trials.")
         if isinstance(trials, Mapping) or len(getattr(trials, "shape", ())) == 2:
             self._own_trials = Columns(trials, table, "trials")
@@ -73,6 +77,9 @@ class _PartResponses:
             self._shared_trials = one_row(table.numbers(trials, "trials"))
 
     def block(self, positions: Positions) -> Block:
+        return self._censoring.applied(self._uncensored(positions), positions)
+
+    def _uncensored(self, positions: Positions) -> Block:
         values, faults = self.values.read(positions)
         if self._own_trials is None:
             return Block(values, self._shared_trials, faults)
@@ -83,15 +90,24 @@ class _PartResponses:
 class _Responses:
     """Those of all parts, as blocks. A part that is not given keeps its own response."""
 
-    def __init__(self, model: "Fittable[Any]", responses: Any, trials: Any) -> None:
+    def __init__(self, model: "Fittable[Any]", responses: Any, trials: Any, censoring: Any) -> None:
         self._parts = model._parts
         given = _by_part(model, responses, "responses")
-        totals = {} if trials is None else _by_part(model, trials, "trials")
-        if unpaired := [name for name in totals if name not in given]:
-            raise InputError(f"trials has the part {listing(unpaired)}, which responses does not.")
+
+        def beside(argument: Any, what: str) -> Mapping[str, Any]:
+            found = {} if argument is None else _by_part(model, argument, what)
+            if unpaired := [name for name in found if name not in given]:
+                raise InputError(
+                    f"{what} has the part {listing(unpaired)}, which responses does not."
+                )
+            return found
+
+        totals, bounds = beside(trials, "trials"), beside(censoring, "censoring")
         names = {name: f"responses[{name!r}]" if name else "responses" for name in given}
         self._given = {
-            name: _PartResponses(self._parts[name], own, totals.get(name), names[name])
+            name: _PartResponses(
+                self._parts[name], own, totals.get(name), bounds.get(name), names[name]
+            )
             for name, own in given.items()
         }
         self.values = next(iter(self._given.values())).values
@@ -104,7 +120,7 @@ class _Responses:
         blocks = [
             self._given[name].block(positions)
             if name in self._given
-            else Block(one_row(part._response), one_row(part._trials))
+            else Block.of_one(part._response, part._trials, *part._bounds)
             for name, part in self._parts.items()
         ]
         return Block.side_by_side(blocks, len(positions))
@@ -134,6 +150,7 @@ def fit_responses(
     *,
     names: Any = None,
     trials: Any = None,
+    censoring: Any = None,
     contrasts: Contrasts | None = None,
     effects: str | Iterable[str] = (),
     seed: int | None = None,
@@ -152,6 +169,8 @@ def fit_responses(
         method: As for `fit`, whose `seed`, `threads`, `progress` and options apply here too.
         names: For the responses; by default a table's columns, or else positions.
         trials: A column's name or an array for all responses, or a column for each of them.
+        censoring: Likewise, the events if the responses are times of `Surv`, or the upper ends if
+            they are lower ends of `between`.
         contrasts: As for `Fit.contrast`. Each adds a row for every response.
         effects: Terms whose summaries are kept as well.
         out: A folder for Parquet files. The same call resumes there after an interruption.
@@ -161,7 +180,7 @@ def fit_responses(
     threads = resolve_threads(threads) or _core.available_threads()
     workers = None if executor is None else Workers(executor)
     job = LatentJob(model, settings, resolve_seed(seed), contrasts, terms)
-    source = _Responses(model, responses, trials)
+    source = _Responses(model, responses, trials, censoring)
     count, names = source.values.count, source.values.names if names is None else names
     index: pd.Index | None = None if names is None else response_names(names, count)
     labels = {name: model._terms[name].labels for name in terms}

@@ -15,10 +15,12 @@ from filbert._labels import listing
 from filbert._run import interruptible
 from filbert._sparse import ORDERING
 from filbert._state import from_plain, storable, to_plain
+from filbert.batch.latent import Block
 from filbert.errors import InputError
 from filbert.joint.fit import JointFit
 from filbert.joint.independent import IndependentFits, linked_sets, part_of
 from filbert.joint.sharing import User, owners_of, share_levels
+from filbert.latent.censoring import Bounds
 from filbert.latent.describe import model_page
 from filbert.latent.fit import Fit
 from filbert.latent.fittable import Fittable, core_priors
@@ -181,20 +183,18 @@ class Joint(Fittable[JointFit]):
         self._design = _core.Design(spec, ORDERING)
         self._terms = {name: own.bound for name, own in users.items() if name not in recipe.share}
 
-        values = np.concatenate([part._values for part in parts.values()])
-        self._trials = self._all_trials([part._trials for part in parts.values()])
-        self._fitted = _core.Model(self._design, values, self._trials)
+        blocks = [
+            Block.of_one(part._values, part._trials, *part._bounds) for part in parts.values()
+        ]
+        rows = Block.side_by_side(blocks, 1)
+        self._trials, self._bounds = (
+            rows.trials.ravel(),
+            Bounds(rows.upper.ravel(), rows.entry.ravel()),
+        )
+        self._fitted = _core.Model(self._design, rows.values.ravel(), self._trials, *self._bounds)
         self._marginals = Marginals(self._fitted)
         for part in parts.values():
             part._design, part._marginals = self._design, self._marginals
-
-    def _all_trials(self, by_part: list[Floats]) -> Floats:
-        if not any(map(len, by_part)):
-            return np.empty(0)
-        rows = [part._table.rows for part in self._views.values()]
-        return np.concatenate(
-            [own if len(own) else np.ones(n) for own, n in zip(by_part, rows, strict=True)]
-        )
 
     @property
     def share(self) -> dict[str, str]:

@@ -31,6 +31,8 @@ class _Scored:
         self.weights: Floats = per_row["weights"][counted]
         strata = model._columns.get("strata")
         self.strata = pd.factorize(strata.factor().codes[counted])[0] if strata else np.empty(0)
+        self.bounds = [own[counted] if len(own) else own for own in model._bounds]
+        self.risk_sets = None if model._baselines is None else model._trials.tobytes()
 
     def difference(self, other: "_Scored") -> str | None:
         """Say how two models' data differ, if they do."""
@@ -46,6 +48,10 @@ class _Scored:
                 f"have different responses ({self.name!r} and {other.name!r}), so their densities "
                 'are in different units. For a log response, fit y with family="lognormal"'
             )
+        if not all(map(np.array_equal, self.bounds, other.bounds)):
+            return "have different censoring"
+        if self.risk_sets != other.risk_sets:
+            return "are not both Cox models with the same strata, whose likelihoods alone compare"
         for what in ("trials", "weights", "strata"):
             if not np.array_equal(getattr(self, what), getattr(other, what)):
                 return f"have different {what}"

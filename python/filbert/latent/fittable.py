@@ -16,6 +16,7 @@ from filbert._labels import listing
 from filbert._run import ShowProgress, interruptible, running
 from filbert.batch.shared import fit_responses
 from filbert.errors import FitWarning, InputError
+from filbert.latent.censoring import Bounds
 from filbert.latent.marginal import Marginals, as_point
 from filbert.latent.options import Method, check_options, core_options
 from filbert.latent.terms.base import BoundTerm
@@ -45,6 +46,7 @@ class Fittable(Displayed, Generic[F]):
     _terms: dict[str, BoundTerm]  # those that have effects, by name
     _marginals: Marginals
     _trials: Floats  # of all its rows, or empty
+    _bounds: Bounds
 
     @property
     @abstractmethod

@@ -15,6 +15,14 @@ from filbert._sparse import ORDERING
 from filbert._state import from_plain, to_plain
 from filbert._table import Source, Table
 from filbert.errors import InputError
+from filbert.formula.responses import BoundedColumn
+from filbert.latent.censoring import (
+    Baselines,
+    bounds_of,
+    censored_family,
+    lower_ends,
+    read_truncate,
+)
 from filbert.latent.describe import model_page
 from filbert.latent.family import Family, as_family, read_response, response_levels
 from filbert.latent.fit import Fit
@@ -36,7 +44,8 @@ class Model(Fittable[Fit]):
     Args:
         formula: Fixed effects, smooths, `offset(...)` and bars, as in `"y ~ s(x) + (1 | g)"`. A
             model made only for `fit_many` may leave the response out. In a list, each later formula
-            is for a parameter of the family, as in `["y ~ x", "sigma ~ x + (1 | g)"]`.
+            is for a parameter of the family, as in `["y ~ x", "sigma ~ x + (1 | g)"]`. A censored
+            response is `Surv(time, event)`, `Surv(start, stop, event)` or `between(low, high)`.
         data: A pandas, Polars or Arrow table, or a dict of columns.
         family: A name such as `"poisson"`, or an `fb.Family`.
         latent: Further terms, such as `fb.bym2("area", graph=graph)`.
@@ -48,7 +57,8 @@ class Model(Fittable[Fit]):
         se: The known standard deviation of each row's noise. There is then no `sigma`.
         precision_weights: Each row's noise variance is `sigma` squared over this.
         strata: Condition a binomial or Poisson response on each stratum's total, which takes the
-            place of the intercept.
+            place of the intercept. For `"cox"`, the groups that each have a baseline of their own.
+        truncate: `(low, high)`, the closed range in which alone a response could have been seen.
         dropna: Leave out rows that lack anything but the response, instead of raising. A row with
             a missing response always stays, adds nothing to the likelihood and can be predicted.
 
@@ -61,6 +71,7 @@ class Model(Fittable[Fit]):
     _columns: dict[str, Column]  # its exposure, trials, weights and offset
     _levels: pd.Index | None  # of an ordinal or categorical response
     _core_family: _core.Family
+    _baselines: Baselines | None
 
     def __init__(
         self,
@@ -76,6 +87,7 @@ class Model(Fittable[Fit]):
         se: Source = None,
         precision_weights: Source = None,
         strata: Source = None,
+        truncate: tuple[float | None, float | None] | None = None,
         dropna: bool = False,
     ) -> None:
         table, terms, family = Table(data), read_latent(latent), as_family(family)
@@ -87,7 +99,8 @@ class Model(Fittable[Fit]):
         if dropna:
             used = [source for predictor in predictors for source in predictor.sources(table)]
             table = table.dropna(used + [(source, name) for name, source in sources.items()])
-        self._build(Recipe(formula, table, family, terms, read_priors(priors), sources), predictors)
+        known, limits = read_priors(priors), read_truncate(truncate)
+        self._build(Recipe(formula, table, family, terms, known, sources, limits), predictors)
 
     @classmethod
     def from_arrays(
@@ -156,7 +169,25 @@ class Model(Fittable[Fit]):
         self._core_family = family_for_rows(recipe.family._make(self._levels), self._columns)
         if (precisions := read_precisions(self._columns, response)) is not None:
             self._trials = precisions  # the core takes them in that place
+        self._read_bounds(response)
         return response
+
+    def _read_bounds(self, response: Column | None) -> None:
+        """Fit the family to a response that is censored or truncated, or has a Cox baseline."""
+        recipe, self._bounds, self._baselines = self._recipe, bounds_of(response), None
+        self._is_time = isinstance(response, BoundedColumn) and response.is_time
+        if recipe.family.name != "cox":
+            self._core_family = censored_family(self._core_family, response, recipe.truncate)
+            return
+        self._baselines = Baselines(self._table, recipe.sources, recipe.truncate)
+        self._trials = self._baselines.numbers()
+        with naming_rows({"response": response} if response else {}):
+            self._core_family = self._baselines.family(response, self._numbers("weights"))
+
+    @property
+    def _is_conditional(self) -> bool:
+        """Whether its likelihood is given each stratum's total."""
+        return "strata" in self._columns and self._baselines is None
 
     def _take_up(self, predictors: list[Predictor]) -> None:
         """Name the trained predictors and their terms as the core does."""
@@ -178,7 +209,7 @@ class Model(Fittable[Fit]):
         exposure, weights = self._numbers("exposure"), self._numbers("weights")
         priors = core_priors(self._recipe.priors)
         spec = _core.ModelSpec(self._core_family, formulas, exposure, weights, priors)
-        if "strata" in self._columns:
+        if self._is_conditional:
             spec.set_strata(self._columns["strata"].factor().codes)
         return spec
 
@@ -194,12 +225,15 @@ class Model(Fittable[Fit]):
         return self._numbers("weights") if "weights" in self._columns else np.ones(self._table.rows)
 
     def _response_values(self, response: Column, *, has_trials: bool) -> Floats:
+        if isinstance(response, BoundedColumn):
+            family, is_time = self._core_family, response.is_time
+            return lower_ends(response.values, response.upper, family, is_time=is_time)
         return read_response(response, self.family, self._levels, has_trials=has_trials)
 
     def _with_response(self, response: Column) -> _core.Model:
         values = self._response_values(response, has_trials=len(self._trials) > 0)
         with naming_rows(self._columns | {"response": response}):
-            return _core.Model(self._design, values, self._trials)
+            return _core.Model(self._design, values, self._trials, *bounds_of(response))
 
     @property
     def _core_model(self) -> _core.Model:

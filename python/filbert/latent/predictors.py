@@ -116,7 +116,9 @@ def read_predictors(
     main = (
         first
         if isinstance(first, ArrayRegression)
-        else FormulaRegression(first, table.names, has_cuts=stratified or family.name == "ordinal")
+        else FormulaRegression(
+            first, table.names, has_cuts=stratified or family.name in ("ordinal", "cox")
+        )
     )
     wanted = {term.on: "1" for term in latent if term.on} | _by_parameter(later)
     known = family._parameters() if wanted else []

@@ -31,6 +31,7 @@ class Recipe:
     latent: list[TermSpec]
     priors: dict[str, PriorLike]
     sources: dict[str, Source]  # the arguments by row, such as trials, that were given
+    truncate: tuple[float, float] | None = None
 
     def predictors(self) -> list[Predictor]:
         """Read its formulas afresh."""

@@ -13,13 +13,14 @@ from filbert._arrays import library_of
 from filbert._column import Column, Floats
 from filbert._labels import listing
 from filbert._run import one_or_several
-from filbert._sparse import as_csr, from_scipy, to_scipy
+from filbert._sparse import as_csr, from_scipy
 from filbert._state import storable
 from filbert._table import Source, Table
 from filbert.errors import InputError
 from filbert.formula import Expansion, parse_formula
 from filbert.formula.evaluation import Evaluator
 from filbert.formula.grammar import columns_in
+from filbert.formula.responses import read_left_side
 from filbert.latent.bars import bar_terms
 from filbert.latent.smooths import smooth_terms
 from filbert.latent.terms.base import TermSpec
@@ -28,8 +29,8 @@ from filbert.latent.terms.base import TermSpec
 class FormulaRegression:
     """What a formula says, trained on a table.
 
-    `columns` are what its `.` stands for. With `has_cuts`, those of an ordinal response take the
-    place of the intercept, whether the formula has one or not.
+    `columns` are what its `.` stands for. With `has_cuts`, those of an ordinal response, or a
+    Cox baseline, take the place of the intercept, whether the formula has one or not.
     """
 
     def __init__(self, formula: str, columns: Sequence[Any], *, has_cuts: bool = False) -> None:
@@ -52,21 +53,13 @@ class FormulaRegression:
     def train(self, table: Table) -> list[str]:
         """Learn the levels and transforms, and name the coefficients."""
         self._expansion = Expansion(self._products, table)
-        return self._expansion.names[self._has_cuts :]
+        if self._has_cuts:
+            self._expansion.drop_intercept()
+        return self._expansion.names
 
     def response(self, table: Table) -> Column | None:
         """Evaluate the response, which is missing wherever one of its columns is."""
-        if self._response is None:
-            return None
-        evaluator = Evaluator(self._response)
-        if self._response.is_column:
-            return evaluator.column(table)
-        sources = [(name, "The formula") for name in self._response.columns]
-        observed = ~table.missing(sources)
-        column = evaluator.column(table.without(~observed))
-        values = np.full(table.rows, np.nan if column.levels is None else -1)
-        values[observed] = column.values
-        return replace(column, values=values, index=table.index)
+        return None if self._response is None else read_left_side(self._response, table)
 
     def new_table(self, data: Any) -> Table:
         """Return new data as a table."""
@@ -78,8 +71,7 @@ class FormulaRegression:
 
     def matrix(self, table: Table) -> _core.SparseMatrix:
         """Return X."""
-        matrix = self._expansion.matrix(table)
-        return from_scipy(to_scipy(matrix)[:, 1:]) if self._has_cuts else matrix
+        return self._expansion.matrix(table)
 
     def offset(self, table: Table) -> Floats:
         """Return the sum of the offsets, or an empty array if there is none."""

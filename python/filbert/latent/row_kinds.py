@@ -99,4 +99,4 @@ def with_row_kinds(model: Model, rows: Rows, kind: str) -> Rows:
         return rows
     if argument is not None and (kind == "response" or model.family.name == "lognormal"):
         return _with_precisions(model, rows, argument, kind)
-    return _with_totals(model, rows, kind) if "strata" in model._columns else rows
+    return _with_totals(model, rows, kind) if model._is_conditional else rows
