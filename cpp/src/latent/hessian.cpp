@@ -9,13 +9,18 @@
 
 namespace filbert {
 
+namespace {
+
+std::unique_ptr<ConditionalGaussian> new_gaussian(const Problem& problem, int threads) {
+  if (problem.exact_rows) return eliminated_gaussian(*problem.exact_rows, threads);
+  return std::make_unique<ConditionalGaussian>(*problem.structure.gaussian,
+                                               problem.structure.fixed.size(), threads);
+}
+
+}  // namespace
+
 Hessian::Hessian(const Problem& problem, int threads)
-    : problem_(problem),
-      threads_(threads),
-      gaussian_(problem.exact_rows
-                    ? eliminated_gaussian(*problem.exact_rows, threads)
-                    : std::make_unique<ConditionalGaussian>(
-                          *problem.structure.gaussian, problem.structure.fixed.size(), threads)) {
+    : problem_(problem), threads_(threads), gaussian_(new_gaussian(problem, threads)) {
   if (!problem.quadratic() || problem.layout.segments.size() > 1 ||
       !problem.structure.loaded.empty())
     return;
@@ -90,6 +95,10 @@ bool Hessian::factorize(const LatentPrior& prior, std::span<const double> curvat
   }
   return gaussian_->factorize(as_span(blocks_.values), as_span(blocks_.cross),
                               as_span(blocks_.corner));
+}
+
+std::unique_ptr<ConditionalGaussian> Hessian::take_gaussian() {
+  return std::exchange(gaussian_, new_gaussian(problem_, threads_));
 }
 
 void Hessian::solve_for_mean(const LatentPrior& prior, Vector& x) {

@@ -23,6 +23,8 @@ class Hessian {
                                Border border = Border::kFree);
 
   [[nodiscard]] ConditionalGaussian& gaussian() { return *gaussian_; }
+  // The same, for keeps. The next factorisation makes a new one.
+  [[nodiscard]] std::unique_ptr<ConditionalGaussian> take_gaussian();
   // x becomes the m that solves H m = x. Without noise, it is that among those that meet the rows.
   void solve_for_mean(const LatentPrior& prior, Vector& x);
 

@@ -56,10 +56,28 @@ void LatentPrior::multiply(const Vector& x, Vector& result) const {
     add_combinations(1, *precision, x.tail(precision->rows()), result.tail(precision->rows()));
 }
 
+void LatentPrior::add_pull_of_mean(Vector& result) const {
+  if (!mean_.head(problem_.structure.latent_size()).isZero(0))
+    add_symmetric_product(problem_.structure.prior_pattern, values_, as_span(mean_),
+                          as_span(result));
+  if (const Matrix* precision = coefficient_precision())
+    add_combinations(1, *precision, mean_.tail(precision->rows()), result.tail(precision->rows()));
+}
+
 double LatentPrior::energy(const Vector& x, Vector& gradient) {
   centred_ = x - mean_;
   multiply(centred_, gradient);
   return 0.5 * centred_.dot(gradient);
+}
+
+double LatentPrior::energy(const Vector& x) {
+  centred_ = x - mean_;
+  double form = symmetric_form(problem_.structure.prior_pattern, values_, as_span(centred_));
+  if (const Matrix* precision = coefficient_precision()) {
+    const auto own = centred_.tail(precision->rows());
+    form += own.dot(precision->lazyProduct(own));
+  }
+  return 0.5 * form;
 }
 
 double LatentPrior::log_determinant(std::span<double> gradient) {

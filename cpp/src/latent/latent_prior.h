@@ -37,6 +37,8 @@ class LatentPrior {
   void multiply(const Vector& x, Vector& result) const;
   // Returns (x - mu)' Q (x - mu) / 2, and writes its gradient.
   double energy(const Vector& x, Vector& gradient);
+  double energy(const Vector& x);
+  void add_pull_of_mean(Vector& result) const;  // Q mu
 
   // These add to `gradient`, unless it is empty.
 

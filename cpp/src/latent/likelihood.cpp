@@ -153,7 +153,7 @@ void Likelihood::contract_third(std::span<const double> eta, std::span<const dou
 }
 
 bool Likelihood::missed_curvature(std::span<const double> eta, const Vector& move, Vector& out) {
-  if (!conditional_ || !conditional_->misses_curvature()) return false;
+  if (!misses_curvature()) return false;
   out.resize(move.size());
   conditional_->missed_curvature(eta, as_span(move), as_span(out));
   return true;

@@ -45,6 +45,9 @@ class Likelihood {
                   std::span<const double> moves, std::span<const double> variances,
                   std::span<double> gradient);
 
+  [[nodiscard]] bool misses_curvature() const {
+    return conditional_ && conditional_->misses_curvature();
+  }
   // False if the packed curvature is all of l''. Otherwise out = (l'' less that) move.
   bool missed_curvature(std::span<const double> eta, const Vector& move, Vector& out);
 

@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "latent/costs.h"
+
 // `decrement` below is the squared Newton decrement, g' H^-1 g.
 
 namespace filbert {
@@ -15,15 +17,8 @@ constexpr int kMostHalvings = 60;
 
 // Roughly, the operations in a factorisation over those in a step.
 double relative_factor_cost(const Design::Structure& structure) {
-  const GaussianStructure& gaussian = *structure.gaussian;
-  const double solve =
-      4.0 * static_cast<double>(gaussian.symbolic.entries()) + 8.0 * structure.size();
-  const double columns = structure.fixed.size() + gaussian.constraints.rows +
-                         static_cast<double>(gaussian.pins.size());
-  const double rows = structure.rows();
-  const double factor = 0.25 * gaussian.symbolic.flops() + solve * (1 + columns / 4) +
-                        rows * (4 + 4 * structure.fixed.size());
-  return factor / (solve + 40 * rows);
+  const Costs costs(structure);
+  return costs.factor / (costs.solve + costs.rows);
 }
 
 }  // namespace

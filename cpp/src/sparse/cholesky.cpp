@@ -91,6 +91,11 @@ struct Cholesky::Workspace {
     });
   }
 
+  void solve_one(Sweep sweep, std::span<double> vector, std::vector<double>& lane) const {
+    lane.resize(layout.slots);
+    solve_panels(layout, factor.data(), sweep, vector.data(), 1, lane.data());
+  }
+
   SymbolicFactor symbolic;
   const FactorLayout& layout = symbolic.analysis();
   FactorTeam team;
@@ -135,6 +140,14 @@ void Cholesky::forward(std::span<double> vectors, int columns) {
 
 void Cholesky::backward(std::span<double> vectors, int columns) {
   workspace_->solve(Sweep::kBackward, vectors, columns);
+}
+
+void Cholesky::forward(std::span<double> vector, std::vector<double>& work) const {
+  workspace_->solve_one(Sweep::kForward, vector, work);
+}
+
+void Cholesky::backward(std::span<double> vector, std::vector<double>& work) const {
+  workspace_->solve_one(Sweep::kBackward, vector, work);
 }
 
 void Cholesky::selected_inverse(std::span<double> values) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "filbert/sparse_matrix.h"
 
@@ -51,6 +52,10 @@ class Cholesky {
   // In place, on `columns` vectors laid end to end: b becomes L^-1 P b, or P' L^-T b.
   void forward(std::span<double> vectors, int columns = 1);
   void backward(std::span<double> vectors, int columns = 1);
+
+  // The same for one vector. Several threads may call these at once, each with its own `work`.
+  void forward(std::span<double> vector, std::vector<double>& work) const;
+  void backward(std::span<double> vector, std::vector<double>& work) const;
 
   // The entries of H^-1 on the pattern. The factor stays usable.
   void selected_inverse(std::span<double> values);

@@ -49,22 +49,24 @@ struct ConditionalGaussian::Workspace {
         constraints(structure.constraints.rows),
         pins(static_cast<int>(structure.pins.size())),
         border(border),
-        factor(structure.symbolic, threads),
-        along(constraints + pins + border) {
-    require_memory(24.0 * size * static_cast<double>(along.size()),
-                   "Solving for the constraints and coefficients");
-    columns.resize(size, along.size());
+        factor(structure.symbolic, threads) {
+    const int count = constraints + pins + border;
+    require_memory(24.0 * size * count, "Solving for the constraints and coefficients");
+    columns.resize(size, count);
   }
 
   auto normals() { return columns.leftCols(constraints); }
   auto releases() { return columns.middleCols(constraints, pins); }
+  [[nodiscard]] auto normals() const { return columns.leftCols(constraints); }
+  [[nodiscard]] auto releases() const { return columns.middleCols(constraints, pins); }
   auto leverage() { return columns.rightCols(border); }
 
   bool factorize_pinned(std::span<const double> values);
   bool orthonormalise_constraints();
   bool release_pins();
   bool eliminate_border(const Eigen::Map<const Matrix>& corner);
-  void combine(std::span<double> x, std::span<const double> noise, bool has_mean, Border which);
+  void combine(std::span<double> x, std::span<const double> noise, bool has_mean, Border which,
+               Vector& along) const;
   const Matrix& covariance_roots();
 
   const GaussianStructure& structure;
@@ -75,8 +77,8 @@ struct ConditionalGaussian::Workspace {
 
   Cholesky factor;
   std::vector<double> pinned;
-  Vector along;    // a coordinate for each of `columns`
-  Matrix columns;  // normals, releases, leverage
+  Scratch scratch;  // `along` has a coordinate for each of `columns`
+  Matrix columns;   // normals, releases, leverage
   Matrix drawn;
   Matrix overlap;
   Matrix gram;
@@ -137,11 +139,11 @@ bool ConditionalGaussian::Workspace::eliminate_border(const Eigen::Map<const Mat
 // A solve, a draw, or both at once, up to the backward sweep over u. With `has_mean`, x is
 // (L^-1 g_u, g_beta).
 void ConditionalGaussian::Workspace::combine(std::span<double> x, std::span<const double> noise,
-                                             bool has_mean, Border which) {
+                                             bool has_mean, Border which, Vector& along) const {
   auto u = as_vector(x.first(size));
   auto beta = as_vector(x.subspan(size));
   const int free = which == Border::kFree ? border : 0;
-  along.setZero();
+  along.setZero(columns.cols());
   if (has_mean) {
     add_inner_products(1, columns.middleCols(constraints, pins + free), u,
                        along.segment(constraints, pins + free));
@@ -225,21 +227,44 @@ int ConditionalGaussian::noise_size() const {
 
 void ConditionalGaussian::solve_and_draw(std::span<const double> noise, std::span<double> x,
                                          Border border) {
-  workspace_->factor.forward(x.first(workspace_->size));
-  workspace_->combine(x, noise, true, border);
-  workspace_->factor.backward(x.first(workspace_->size));
+  Workspace& w = *workspace_;
+  w.factor.forward(x.first(w.size), w.scratch.sweep);
+  w.combine(x, noise, true, border, w.scratch.along);
+  w.factor.backward(x.first(w.size), w.scratch.sweep);
 }
 
 void ConditionalGaussian::draw(std::span<const double> noise, std::span<double> x, Border border) {
-  workspace_->combine(x, noise, false, border);
-  workspace_->factor.backward(x.first(workspace_->size));
+  shared_draw(noise, x, workspace_->scratch, border);
+}
+
+void ConditionalGaussian::shared_draw(std::span<const double> noise, std::span<double> x,
+                                      Scratch& scratch, Border border) const {
+  workspace_->combine(x, noise, false, border, scratch.along);
+  workspace_->factor.backward(x.first(workspace_->size), scratch.sweep);
+}
+
+// G ignores the normals, and with R the releases, the directions (-R a, a).
+void ConditionalGaussian::project(std::span<const double> noise, Vector& result) const {
+  const Workspace& w = *workspace_;
+  result = as_const_vector(noise);
+  auto u = result.head(w.size);
+  Vector along = Vector::Zero(w.constraints);
+  add_inner_products(1, w.normals(), u, along);
+  add_combinations(-1, w.normals(), along, u);
+  along = result.tail(w.pins);
+  add_inner_products(-1, w.releases(), u, along);
+  // (I + R'R)^-1 is L'L, where L is the pins' factor.
+  const Matrix lower = w.pin_factor.lower();
+  along = times(Matrix(lower.transpose()), times(lower, along));
+  add_combinations(1, w.releases(), along, u);
+  result.tail(w.pins) -= along;
 }
 
 void ConditionalGaussian::draw_columns(const Matrix& noise, Matrix& x) {
   Workspace& w = *workspace_;
   x.resize(w.size + w.border, noise.cols());
   for (Eigen::Index k = 0; k < x.cols(); ++k)
-    w.combine(as_span(x.col(k)), as_span(noise.col(k)), false, Border::kFree);
+    w.combine(as_span(x.col(k)), as_span(noise.col(k)), false, Border::kFree, w.scratch.along);
   if (w.size == 0) return;
   w.drawn = x.topRows(w.size);
   w.factor.backward(as_span(w.drawn), static_cast<int>(x.cols()));
@@ -247,17 +272,22 @@ void ConditionalGaussian::draw_columns(const Matrix& noise, Matrix& x) {
 }
 
 void ConditionalGaussian::draw_adjoint(std::span<double> x, std::span<double> noise) {
-  Workspace& w = *workspace_;
-  w.factor.forward(x.first(w.size));
+  shared_adjoint(x, noise, workspace_->scratch);
+}
+
+void ConditionalGaussian::shared_adjoint(std::span<double> x, std::span<double> noise,
+                                         Scratch& scratch) const {
+  const Workspace& w = *workspace_;
+  w.factor.forward(x.first(w.size), scratch.sweep);
   auto u = as_vector(x.first(w.size));
   auto beta = as_vector(x.subspan(w.size));
-  w.along.setZero();
-  add_inner_products(1, w.columns, u, w.along);
-  add_combinations(-1, w.normals(), w.along.head(w.constraints), u);
-  beta -= w.along.tail(w.border);
+  Vector& along = scratch.along.setZero(w.columns.cols());
+  add_inner_products(1, w.columns, u, along);
+  add_combinations(-1, w.normals(), along.head(w.constraints), u);
+  beta -= along.tail(w.border);
   w.schur.forward(beta);
   as_vector(noise.first(x.size())) = as_vector(x);
-  as_vector(noise.last(w.pins)) = w.along.segment(w.constraints, w.pins);
+  as_vector(noise.last(w.pins)) = along.segment(w.constraints, w.pins);
 }
 
 void ConditionalGaussian::selected_covariance(std::span<double> values, Border border) {
@@ -268,10 +298,10 @@ void ConditionalGaussian::selected_covariance(std::span<double> values, Border b
   const Matrix& roots = w.covariance_roots();
   const SparseMatrix& pattern = w.structure.pattern;
   for (int row = 0; row < pattern.rows; ++row) {
-    w.along = roots.col(row);
-    w.along.head(w.constraints) *= -1;
+    Vector& along = w.scratch.along = roots.col(row);
+    along.head(w.constraints) *= -1;
     for (int at = pattern.starts[row]; at < pattern.starts[row + 1]; ++at) {
-      values[at] += w.along.head(used).dot(roots.col(pattern.indices[at]).head(used));
+      values[at] += along.head(used).dot(roots.col(pattern.indices[at]).head(used));
     }
   }
 }

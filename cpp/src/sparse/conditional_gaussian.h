@@ -67,6 +67,18 @@ class ConditionalGaussian {
   // noise = G' x, the adjoint of `draw`. It overwrites x.
   virtual void draw_adjoint(std::span<double> x, std::span<double> noise);
 
+  // Several threads may call these at once, each with its own scratch. They are not for one that
+  // overrides the others.
+  struct Scratch {
+    Vector along;
+    std::vector<double> sweep;
+  };
+  void shared_draw(std::span<const double> noise, std::span<double> x, Scratch& scratch,
+                   Border border = Border::kFree) const;
+  void shared_adjoint(std::span<double> x, std::span<double> noise, Scratch& scratch) const;
+  // result = G' H G noise: the part of the noise that a draw depends on.
+  void project(std::span<const double> noise, Vector& result) const;
+
   // S_uu on the pattern.
   virtual void selected_covariance(std::span<double> values, Border border = Border::kFree);
   // S_u,beta and S_beta,beta, column by column. Either may be empty.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "filbert/errors.h"
+#include "support/dense.h"
 #include "support/polling.h"
 #include "support/text.h"
 
@@ -153,12 +154,47 @@ void add_transposed_product(const SparseMatrix& matrix, std::span<const double> 
   }
 }
 
+namespace {
+
+// Whether a row of a lower triangle has every column from its first to the diagonal.
+bool is_long_run(const SparseMatrix& pattern, int row) {
+  constexpr int kLongRun = 16;
+  const int count = pattern.starts[row + 1] - 1 - pattern.starts[row];
+  return count >= kLongRun && pattern.indices[pattern.starts[row]] == row - count;
+}
+
+}  // namespace
+
+double symmetric_form(const SparseMatrix& pattern, std::span<const double> values,
+                      std::span<const double> x) {
+  double total = 0;
+  for (int row = 0; row < pattern.rows; ++row) {
+    const int diagonal = pattern.starts[row + 1] - 1;
+    double sum = 0.5 * values[diagonal] * x[row];
+    if (const int count = diagonal - pattern.starts[row]; is_long_run(pattern, row)) {
+      sum += as_const_vector(values.subspan(pattern.starts[row], count))
+                 .dot(as_const_vector(x.subspan(row - count, count)));
+    } else {
+      for (int at = pattern.starts[row]; at < diagonal; ++at)
+        sum += values[at] * x[pattern.indices[at]];
+    }
+    total += sum * x[row];
+  }
+  return 2 * total;
+}
+
 void add_symmetric_product(const SparseMatrix& pattern, std::span<const double> values,
                            std::span<const double> x, std::span<double> result) {
   for (int row = 0; row < pattern.rows; ++row) {
     const int diagonal = pattern.starts[row + 1] - 1;
     const double own = x[row];
     double sum = values[diagonal] * own;
+    if (const int count = diagonal - pattern.starts[row]; is_long_run(pattern, row)) {
+      const auto run = as_const_vector(values.subspan(pattern.starts[row], count));
+      result[row] += sum + run.dot(as_const_vector(x.subspan(row - count, count)));
+      as_vector(result.subspan(row - count, count)) += own * run;
+      continue;
+    }
     for (int at = pattern.starts[row]; at < diagonal; ++at) {
       sum += values[at] * x[pattern.indices[at]];
       result[pattern.indices[at]] += values[at] * own;

@@ -22,4 +22,8 @@ void add_transposed_product(const SparseMatrix& matrix, std::span<const double> 
 void add_symmetric_product(const SparseMatrix& pattern, std::span<const double> values,
                            std::span<const double> x, std::span<double> result);
 
+// x' M x for the same.
+double symmetric_form(const SparseMatrix& pattern, std::span<const double> values,
+                      std::span<const double> x);
+
 }  // namespace filbert

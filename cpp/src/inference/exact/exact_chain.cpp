@@ -74,10 +74,13 @@ void ExactChain::choose_start() {
 void ExactChain::prepare(const Tuning& tuning) {
   const bool first = std::exchange(tuning_, &tuning) == nullptr;
   surrogate_ = tuning.surrogate;
+  current_->use(tuning.stations.get());
+  proposed_->use(tuning.stations.get());
   noise_step = tuning.noise_step;
   local_step = tuning.local_step;
   accepted_jumps = 0;
   change_from_noise = 0;
+  steps_taken = 0;
   sweeps_made_ = 0;
   const Frame& frame = tuning.frame;
   if (frame.size() > 0) {
@@ -266,6 +269,7 @@ NutsStats ExactChain::sweep(double power) {
   }
   for (const Shoulder& shoulder : tuning_->shoulders) move_along(shoulder, power);
   ++sweeps_made_;
+  steps_taken += stats_.n_steps;
   stats_.lp = log_weight_ - (current_->depends_on_noise() ? 0.5 * noise_.squaredNorm() : 0);
   stats_.energy = 0.5 * momentum_.squaredNorm() - stats_.lp;
   return stats_;

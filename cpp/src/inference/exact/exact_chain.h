@@ -18,7 +18,10 @@ struct Tuning {
   Surrogate surrogate;
   double theta_step;  // of NUTS on the surrogate
 
-  std::vector<Shoulder> shoulders = {};  // NOLINT(readability-redundant-member-init): optional
+  // NOLINTBEGIN(readability-redundant-member-init): optional
+  std::vector<Shoulder> shoulders = {};
+  std::shared_ptr<const Stations> stations = {};
+  // NOLINTEND(readability-redundant-member-init)
 
   double local_step = 1;    // of the short moves of theta
   double noise_step = 1.2;  // the angle of one step in z
@@ -60,7 +63,8 @@ class ExactChain {
   double noise_step = 0;
   double local_step = 0;
   std::vector<Sightings::Change> changes;
-  double accepted_jumps = 0;     // summed probabilities
+  double accepted_jumps = 0;  // summed probabilities
+  double steps_taken = 0;
   double change_from_noise = 0;  // summed sizes of the change in log weight, in moves of z
 
  private:

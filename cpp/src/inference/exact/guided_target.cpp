@@ -6,6 +6,8 @@
 // With m the guide's mean, the prior of x times the sites is Gaussian, so
 //
 //     p(x | theta) / q(x | theta) = exp(-energy(m) + sites(A m) - sites(A x)) sqrt(|Q| / |H|)
+//
+// A station's Gaussian is of no sites, so there both densities are evaluated.
 
 namespace filbert {
 namespace {
@@ -25,29 +27,49 @@ GuidedTarget::GuidedTarget(const Problem& problem, const Territory& territory, i
 bool GuidedTarget::move_to(const Guide& guide, const Vector& theta, const Settings& settings) {
   theta_ = theta;
   settings_ = settings;
-  if (!guide.move(as_span(theta), gaussian_, w_)) return false;
-  territory_.impose(settings, gaussian_.sites);
-  if (!gaussian_.solve()) return false;
+  station_ = stations_ == nullptr ? nullptr : stations_->at(theta);
   LatentPrior& prior = gaussian_.prior;
-  // So stiff a prior that rounding makes its energy negative would trap a chain for good.
-  const double energy = prior.energy(gaussian_.mean, scratch_);
-  if (energy < -kRoundedEnergy) return false;
-  base_ = problem_.hyper.log_prior(as_span(theta), {}) + prior.log_prior_of_terms({}) +
-          gaussian_.likelihood.constant(prior.family_parameters()) - energy +
-          0.5 * (prior.log_determinant({}) - gaussian_.hessian.gaussian().log_determinant());
-  if (depends_on_noise()) {
-    base_ += gaussian_.sites.value(problem_.layout, gaussian_.mean_rows);
-  } else {
-    eta_ = gaussian_.mean_rows + as_const_vector(problem_.structure.offset);
-    base_ += gaussian_.likelihood.kernel(as_span(eta_), prior.family_parameters()) +
-             territory_.log_weight(settings, theta, eta_);
+  if (station_ != nullptr) {
+    if (!prior.move_to(as_span(theta))) return false;
+    base_ = -0.5 * station_->move(theta, gaussian_.mean, scales_);
+  } else if (!move_by_factor(guide)) {
+    return false;
   }
+  base_ += problem_.hyper.log_prior(as_span(theta), {}) + prior.log_prior_of_terms({}) +
+           gaussian_.likelihood.constant(prior.family_parameters()) +
+           0.5 * prior.log_determinant({});
   return std::isfinite(base_);
+}
+
+bool GuidedTarget::move_by_factor(const Guide& guide) {
+  if (!guide.move(as_span(theta_), gaussian_, w_)) return false;
+  territory_.impose(settings_, gaussian_.sites);
+  if (!gaussian_.solve()) return false;
+  base_ = -energy_of(gaussian_.mean) - 0.5 * gaussian_.hessian.gaussian().log_determinant();
+  if (problem_.quadratic()) {
+    eta_ = gaussian_.mean_rows + as_const_vector(problem_.structure.offset);
+    base_ += gaussian_.likelihood.kernel(as_span(eta_), gaussian_.prior.family_parameters()) +
+             territory_.log_weight(settings_, theta_, eta_);
+  } else {
+    base_ += gaussian_.sites.value(problem_.layout, gaussian_.mean_rows);
+  }
+  return true;
+}
+
+// So stiff a prior that rounding makes its energy negative would trap a chain for good.
+double GuidedTarget::energy_of(const Vector& x) {
+  const double energy = gaussian_.prior.energy(x);
+  return energy < -kRoundedEnergy ? std::numeric_limits<double>::infinity() : energy;
 }
 
 void GuidedTarget::draw(const Vector& noise, Vector& x) {
   x.resize(gaussian_.mean.size());
-  gaussian_.hessian.gaussian().draw(as_span(noise), as_span(x));
+  if (station_ != nullptr) {
+    station_->gaussian().shared_draw(as_span(noise), as_span(x), for_station_);
+    x.array() *= scales_.array();
+  } else {
+    gaussian_.hessian.gaussian().draw(as_span(noise), as_span(x));
+  }
   x += gaussian_.mean;
 }
 
@@ -61,33 +83,45 @@ double GuidedTarget::kernel_at(const Vector& noise, Vector& x, std::span<double>
 }
 
 double GuidedTarget::log_weight(const Vector& noise, Vector& x) {
-  if (!depends_on_noise()) return base_;
-  const double kernel = kernel_at(noise, x, {});
-  const double value = base_ + kernel - gaussian_.sites.value(problem_.layout, rows_) +
-                       territory_.log_weight(settings_, theta_, eta_);
+  if (problem_.quadratic() && station_ == nullptr) {
+    if (depends_on_noise()) draw(noise, x);
+    return base_;
+  }
+  double value = base_ + kernel_at(noise, x, {});
+  value += territory_.log_weight(settings_, theta_, eta_);
+  if (station_ != nullptr) {
+    station_->gaussian().project(as_span(noise), projected_);
+    value += 0.5 * noise.dot(projected_) - energy_of(x);
+  } else {
+    value -= gaussian_.sites.value(problem_.layout, rows_);
+  }
   return std::isfinite(value) ? value : -std::numeric_limits<double>::infinity();
 }
 
 void GuidedTarget::gradient(const Vector& noise, Vector& x, Vector& result) {
+  result.setZero(noise.size());
+  if (problem_.quadratic() && station_ == nullptr) return;
   kernel_at(noise, x, as_span(slopes_));
+  if (station_ != nullptr) {
+    gaussian_.prior.energy(x, scratch_);
+    gaussian_.prior.row_map().transposed_product(as_span(slopes_), as_span(x));
+    x = (x - scratch_).cwiseProduct(scales_);
+    station_->gaussian().shared_adjoint(as_span(x), as_span(result), for_station_);
+    station_->gaussian().project(as_span(noise), projected_);
+    result += projected_;
+    return;
+  }
   const Sites& sites = gaussian_.sites;
   rows_ -= sites.centre;
   slopes_ -= sites.slope + sites.curvature.head(rows_.size()).cwiseProduct(rows_);
   problem_.layout.add_coupled(-1, sites.curvature, rows_, slopes_);
   gaussian_.prior.row_map().transposed_product(as_span(slopes_), as_span(x));
-  result.resize(noise.size());
   gaussian_.hessian.gaussian().draw_adjoint(as_span(x), as_span(result));
 }
 
 // With x = m + M z and M M' the inverse of H, that is M' H move.
 void GuidedTarget::noise_for(const Vector& move, Vector& result) {
-  const RowMap map = gaussian_.prior.row_map();
-  rows_.setZero(slopes_.size());
-  map.add_product(as_span(move), as_span(rows_), threads_);
-  Vector pull(move.size());
-  map.transposed_product(as_span(problem_.layout.times(gaussian_.sites.curvature, rows_)), as_span(pull));
-  gaussian_.prior.multiply(move, scratch_);
-  scratch_ -= pull;
+  gaussian_.multiply(move, scratch_);
   result.resize(noise_size());
   gaussian_.hessian.gaussian().draw_adjoint(as_span(scratch_), as_span(result));
 }

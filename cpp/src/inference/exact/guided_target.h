@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inference/exact/guide.h"
+#include "inference/exact/stations.h"
 #include "inference/exact/territory.h"
 
 // Let x = g(theta, z) turn standard normals z into a draw from the guide q(x | theta). The density
@@ -18,10 +19,14 @@ class GuidedTarget {
  public:
   GuidedTarget(const Problem& problem, const Territory& territory, int threads, Progress& progress);
 
-  // One factorisation. False if theta is impossible.
+  // From the next move on. They may be null, and must outlive their use.
+  void use(const Stations* stations) { stations_ = stations; }
+  // One factorisation, unless theta is near a station. False if theta is impossible.
   [[nodiscard]] bool move_to(const Guide& guide, const Vector& theta, const Settings& settings);
 
-  [[nodiscard]] bool depends_on_noise() const { return !problem_.quadratic(); }
+  [[nodiscard]] bool depends_on_noise() const {
+    return !problem_.quadratic() || stations_ != nullptr;
+  }
   [[nodiscard]] int noise_size() { return gaussian_.hessian.gaussian().noise_size(); }
 
   void draw(const Vector& noise, Vector& x);
@@ -29,10 +34,12 @@ class GuidedTarget {
   double log_weight(const Vector& noise, Vector& x);
   // The gradient of the log weight. It overwrites x.
   void gradient(const Vector& noise, Vector& x, Vector& result);
-  // The move of the noise that moves x by this much.
+  // The move of the noise that moves x by this much. Not for use with stations.
   void noise_for(const Vector& move, Vector& result);
 
  private:
+  bool move_by_factor(const Guide& guide);
+  double energy_of(const Vector& x);
   double kernel_at(const Vector& noise, Vector& x, std::span<double> slopes);
 
   const Problem& problem_;
@@ -41,6 +48,11 @@ class GuidedTarget {
   Vector theta_;
   Settings settings_;
   GuideGaussian gaussian_;
+  const Stations* stations_ = nullptr;
+  const Station* station_ = nullptr;  // in place of the factor, with `gaussian_.mean` and `scales_`
+  Vector scales_;
+  ConditionalGaussian::Scratch for_station_;
+  Vector projected_;
   double base_ = 0;  // the part of the log weight that is free of the noise
   Vector rows_;
   Vector eta_;

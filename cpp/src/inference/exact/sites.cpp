@@ -63,15 +63,30 @@ bool GuideGaussian::solve() {
   progress_.advance(0);
   const auto factorize = [&] { return hessian.factorize(prior, as_span(sites.curvature)); };
   if (!factorize() && !(round_off_saddles() && factorize())) return false;
-  by_row_ = sites.slope - sites.curvature.head(by_row_.size()).cwiseProduct(sites.centre);
-  problem_.layout.add_coupled(-1, sites.curvature, sites.centre, by_row_);
-  prior.row_map().transposed_product(as_span(by_row_), as_span(mean));
-  prior.multiply(prior.mean(), pull_);
-  mean += pull_;
+  mean = right_side();
   hessian.solve_for_mean(prior, mean);
   mean_rows.setZero();
   prior.row_map().add_product(as_span(mean), as_span(mean_rows), threads_);
   return true;
+}
+
+const Vector& GuideGaussian::right_side() {
+  by_row_ = sites.slope - sites.curvature.head(by_row_.size()).cwiseProduct(sites.centre);
+  problem_.layout.add_coupled(-1, sites.curvature, sites.centre, by_row_);
+  right_side_.resize(mean.size());
+  prior.row_map().transposed_product(as_span(by_row_), as_span(right_side_));
+  prior.add_pull_of_mean(right_side_);
+  return right_side_;
+}
+
+void GuideGaussian::multiply(const Vector& x, Vector& result) {
+  by_row_.setZero();
+  prior.row_map().add_product(as_span(x), as_span(by_row_), threads_);
+  pull_.resize(x.size());
+  prior.row_map().transposed_product(as_span(problem_.layout.times(sites.curvature, by_row_)),
+                                     as_span(pull_));
+  prior.multiply(x, result);
+  result -= pull_;
 }
 
 void GuideGaussian::expand_about(const Vector& a) {

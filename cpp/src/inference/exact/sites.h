@@ -30,6 +30,10 @@ class GuideGaussian {
   // For the prior's theta and these sites: factorises the precision and finds the mean. Saddles
   // that leave no peak at this theta are rounded off first.
   [[nodiscard]] bool solve();
+  // These need no factor. The mean solves H mean = right_side().
+  [[nodiscard]] const Vector& right_side();
+  void multiply(const Vector& x, Vector& result);  // by H
+
   // Makes the sites the second-order expansion of the likelihood about `a`, with a curvature that
   // is negative everywhere.
   void expand_about(const Vector& a);
@@ -58,6 +62,7 @@ class GuideGaussian {
   Progress& progress_;
   Vector by_row_;
   Vector pull_;
+  Vector right_side_;
 };
 
 }  // namespace filbert

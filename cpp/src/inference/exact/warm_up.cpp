@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <iterator>
+#include <numeric>
 #include <utility>
 
 #include "sampling/adaptation.h"
+#include "support/text.h"
 
 namespace filbert {
 namespace {
@@ -37,6 +40,19 @@ constexpr int kStepTrials = 100;
 // Steps this short mean a bent ridge, along which one transition does not get far.
 constexpr double kRidgeStep = 0.5;
 
+// Evenly weighted values of theta.
+Matrix likeliest_first(Surrogate& surrogate) {
+  constexpr int kVisits = 4096;
+  const Matrix visits = surrogate.integrate(4 * kVisits).resample(kVisits);
+  std::vector<double> heights;
+  for (int k = 0; k < kVisits; ++k)
+    heights.push_back(surrogate.log_density(as_span(visits.col(k)), {}));
+  std::vector<int> order(kVisits);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](int k) { return heights[k]; });
+  return visits(Eigen::placeholders::all, order);
+}
+
 }  // namespace
 
 WarmUp::WarmUp(Job& job, const Mode& mode, ChainPool& pool, Random random)
@@ -44,6 +60,7 @@ WarmUp::WarmUp(Job& job, const Mode& mode, ChainPool& pool, Random random)
       options_(job.options),
       pool_(pool),
       random_(random),
+      has_switches_(!mode.switches.empty()),
       gaussian_(job.problem, job.threads, job.progress) {
   const Frame frame(mode.peak.point, mode.peak.covariance());
   Vector rows = Vector::Zero(job.problem.structure.rows());
@@ -80,9 +97,27 @@ void WarmUp::run() {
   }
   learn(std::max(1, total - 3 * round));
   refit();
+  build_stations();
+}
+
+void WarmUp::build_stations() {
+  constexpr double kSolvesOfJointMoves = 1.3;
+  const bool joint = acceptance_ > kFairJumps && (tuning_->joint_moves || job_.problem.quadratic());
+  // A gradient takes two sweeps of the factor.
+  const double passes = joint ? kSolvesOfJointMoves : 2 * steps_ - 2;
+  if (!tuning_->shoulders.empty() || has_switches_ || !Stations::may_pay(job_.problem, passes))
+    return;
+  const Stations::Workload load{1.0 * options_.chains * options_.draws, passes};
+  tuning_->stations = Stations::if_they_pay(job_, tuning_->guide, tuning_->frame,
+                                            likeliest_first(tuning_->surrogate), load, random_);
+  if (!tuning_->stations) return;
+  tuning_->joint_moves = joint;
+  tuning_->sweeps = tuning_->stations->sweeps();
+  job_.report(text("Most draws came from ", tuning_->stations->size(), " stored factors."));
 }
 
 void WarmUp::resume(double more_work) {
+  if (std::exchange(tuning_->stations, nullptr)) tuning_->sweeps = 1;
   tuning_->sweeps = std::min(kMostSweeps, static_cast<int>(std::ceil(tuning_->sweeps * more_work)));
   gather_sightings();
   tries_warps_ = true;
@@ -109,15 +144,18 @@ void WarmUp::learn(int length) {
   gather_sightings();
   double accepted = 0;
   double change = 0;
+  double steps = 0;
   double log_noise_step = 0;
   double log_local_step = 0;
   for (const ExactChain& chain : pool_.chains()) {
     accepted += chain.accepted_jumps;
+    steps += chain.steps_taken;
     change += chain.change_from_noise;
     log_noise_step += std::log(chain.noise_step);
     log_local_step += std::log(chain.local_step);
   }
   const double sweeps = static_cast<double>(length) * options_.chains;
+  steps_ = steps / sweeps;
   acceptance_ = hypers() == 0 ? 1 : accepted / sweeps;
   tries_warps_ = tries_warps_ || acceptance_ < kGoodJumps;
   tuning_->noise_step = std::exp(log_noise_step / options_.chains);

@@ -30,14 +30,17 @@ class WarmUp {
   double recentre(int skipped);
   void refit();
   void tune_theta_step();
+  void build_stations();
 
   Job& job_;
   const FitOptions& options_;
   ChainPool& pool_;
   Random random_;
+  bool has_switches_;
   GuideGaussian gaussian_;
   std::optional<Tuning> tuning_;
   double acceptance_ = 1;  // of the last round's jumps in theta
+  double steps_ = 1;       // in each of its sweeps
   Sightings sightings_;
   std::ptrdiff_t last_round_changes_ = 0;
   std::optional<Cloud> draws_;  // that the frame was last moved to

@@ -36,7 +36,8 @@ class LikelihoodFit {
 
   void run() {
     job_.progress.begin("Maximising the likelihood");
-    const bool plain = held_ && job_.problem.plain.estimates.size() > 0;
+    const bool plain = held_ && job_.problem.plain.estimates.size() > 0 &&
+                       !job_.laplace.finder.likelihood.misses_curvature();
     const auto observe = [this](int axis, double step) {
       check_.observe(axis, step);
       if (reml_) probe_.observe(axis, step);

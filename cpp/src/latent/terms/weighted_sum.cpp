@@ -6,14 +6,16 @@
 
 #include "latent/terms/matrices.h"
 #include "sparse/operations.h"
+#include "support/dense.h"
 
 namespace filbert::terms {
 namespace {
 
 class SumPrecision final : public Precision {
  public:
-  explicit SumPrecision(const WeightedSum& sum)
+  SumPrecision(const WeightedSum& sum, const Matrix& full)
       : sum_(sum),
+        full_(full),
         parameters_(sum.layout.parameters.size()),
         workspace_(sum.workspace()),
         weights_(sum.pieces.columns),
@@ -27,13 +29,13 @@ class SumPrecision final : public Precision {
       weights_[k] = workspace_[k].value;
       if (!std::isfinite(weights_[k])) return false;
     }
-    const SparseMatrix& pieces = sum_.pieces;
-    for (int entry = 0, at = 0; entry < pieces.rows; ++entry) {
-      double value = 0;
-      for (; at < pieces.starts[entry + 1]; ++at) {
-        value += pieces.values[at] * weights_[pieces.indices[at]];
-      }
-      values[entry] = value;
+    if (full_.size() > 0) {
+      as_vector(values) = weights_[0] * full_.col(0);
+      for (Eigen::Index k = 1; k < full_.cols(); ++k)
+        as_vector(values) += weights_[k] * full_.col(k);
+    } else {
+      std::ranges::fill(values, 0.0);
+      add_product(sum_.pieces, weights_, values);
     }
     return std::isfinite(log_determinant_);
   }
@@ -65,6 +67,7 @@ class SumPrecision final : public Precision {
   }
 
   const WeightedSum& sum_;
+  const Matrix& full_;
   std::vector<Dual> parameters_;
   std::vector<Dual> workspace_;
   std::vector<double> weights_;
@@ -74,12 +77,21 @@ class SumPrecision final : public Precision {
 
 class SumTerm final : public Term {
  public:
-  explicit SumTerm(WeightedSum sum) : sum_(std::move(sum)) {}
+  explicit SumTerm(WeightedSum sum) : sum_(std::move(sum)) {
+    constexpr double kFullShare = 0.25;
+    const SparseMatrix& pieces = sum_.pieces;
+    if (pieces.entries() < kFullShare * pieces.rows * pieces.columns) return;
+    full_.setZero(pieces.rows, pieces.columns);
+    for (int entry = 0; entry < pieces.rows; ++entry) {
+      for (int at = pieces.starts[entry]; at < pieces.starts[entry + 1]; ++at)
+        full_(entry, pieces.indices[at]) = pieces.values[at];
+    }
+  }
 
   [[nodiscard]] const WeightedSum& sum() const { return sum_; }
   [[nodiscard]] const TermLayout& layout() const override { return sum_.layout; }
   [[nodiscard]] std::unique_ptr<Precision> precision() const override {
-    return std::make_unique<SumPrecision>(sum_);
+    return std::make_unique<SumPrecision>(sum_, full_);
   }
   [[nodiscard]] std::unique_ptr<Extension> extend(const NewLevels& levels) const override {
     return sum_.extend ? sum_.extend(levels) : nullptr;
@@ -91,6 +103,7 @@ class SumTerm final : public Term {
 
  private:
   WeightedSum sum_;
+  Matrix full_;  // the pieces as columns, where they are full enough for that to be faster
 };
 
 }  // namespace
