@@ -2,14 +2,12 @@
 
 import re
 import runpy
-from pathlib import Path
 
 import pytest
+from page_code import BLOCK, ROOT, run_page
 
 import filbert as fb
 
-ROOT = Path(__file__).resolve().parents[1]
-BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\((?!\w+:)([^)#\s]+)")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -18,18 +16,34 @@ def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.filterwarnings("error::filbert.FitWarning")
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=name)
-def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
-    # Pages read the examples' data by relative path, and may write files.
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "Agg")
-    text, namespace = page.read_text("utf-8"), {"__name__": "manual"}
-    for block in BLOCK.finditer(text):
-        # Padded so that a traceback gives the line of the page.
-        code = "\n" * text.count("\n", 0, block.start(1)) + block[1]
-        exec(compile(code, str(page), "exec"), namespace)
+def test_the_code_of_a_page_runs(page):
+    run_page(page)
+
+
+def test_each_block_has_its_own_output(tmp_path):
+    blocks = ["from matplotlib import pyplot\nx = 6\npyplot.title('six')", "print(7 * x)"]
+    (page := tmp_path / "page.md").write_text("".join(f"```python\n{b}\n```\n" for b in blocks))
+    first, second = run_page(page)
+    assert (first.line, first.printed, second.line, second.printed) == (1, "", 6, "42")
+    assert [picture.png[1:4] for picture in first.pictures + second.pictures] == [b"PNG"]
+
+
+def test_a_warning_about_a_fit_fails_a_page(tmp_path):
+    code = "import warnings, filbert\nwarnings.warn('stuck', filbert.FitWarning)"
+    (page := tmp_path / "page.md").write_text(f"```python\n{code}\n```\n")
+    with pytest.raises(fb.FitWarning, match="stuck"):
+        run_page(page)
+
+
+def test_the_readme_lists_every_page():
+    listed = {ROOT / link for link in LINK.findall((ROOT / "README.md").read_text("utf-8"))}
+    assert {name(page) for page in PAGES if page not in listed} == {"README.md", "docs/index.md"}
+
+
+def test_the_reference_lists_every_public_name():
+    listed = re.findall(r"^   (\w+)$", (ROOT / "docs" / "api.md").read_text("utf-8"), re.MULTILINE)
+    assert sorted(listed) == sorted(fb.__all__)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
