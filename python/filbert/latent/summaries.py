@@ -3,9 +3,10 @@
 import math
 import numbers
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from filbert._column import Floats
@@ -13,6 +14,10 @@ from filbert._labels import listing
 from filbert.errors import InputError
 
 Contrasts = Mapping[Any, Mapping[str, float]]
+
+DEFAULT_LEVEL = 0.95
+# Nearer to 0 or 1 than this, the ends of an interval have no names of their own.
+_LEAST_TAIL = 1e-10
 
 # The columns of the core's summaries, and which of them apply to each method.
 ALL_COLUMNS = (
@@ -24,20 +29,59 @@ _BASIC = [0, 1, 2, 3, 4]
 _POSITIONS: dict[str | None, list[int]] = {"nuts": [*_BASIC, 5, 6, 7], "ml": [*_BASIC, 8, 9]}
 
 
-def summary_columns(method: str | None) -> list[str]:
+def check_level(level: object) -> float:
+    """Return the probability that an interval holds, as a float."""
+    real = isinstance(level, numbers.Real) and not isinstance(level, bool)
+    number = float(level) if real else math.nan  # type: ignore[arg-type]
+    if not _LEAST_TAIL <= number <= 1 - _LEAST_TAIL:
+        hint = f" For {number:g}%, write {number / 100:g}." if 1 < number < 100 else ""
+        raise InputError(f"level must be a number between 0 and 1, not {level!r}.{hint}")
+    return round(number, 12)  # so that 1 - 0.05 is the default
+
+
+def tail_probabilities(level: float) -> tuple[float, float]:
+    """Return the probabilities below the two ends of a central interval."""
+    return round((1 - level) / 2, 13), round((1 + level) / 2, 13)
+
+
+def interval_columns(level: float = DEFAULT_LEVEL) -> tuple[str, str]:
+    """Name the two ends of an interval: 0.9 gives `q5` and `q95`."""
+    lower, upper = (f"q{100 * p:.11f}".rstrip("0").rstrip(".") for p in tail_probabilities(level))
+    return lower, upper
+
+
+def all_columns(level: float = DEFAULT_LEVEL) -> list[str]:
+    """Name every column of the core's summaries."""
+    lower, upper = interval_columns(level)
+    return [*ALL_COLUMNS[:2], lower, ALL_COLUMNS[3], upper, *ALL_COLUMNS[5:]]
+
+
+def summary_columns(method: str | None, level: float = DEFAULT_LEVEL) -> list[str]:
     """Name the columns of a method's summaries. Without a method, they are the first five."""
-    return [ALL_COLUMNS[position] for position in _POSITIONS.get(method, _BASIC)]
+    names = all_columns(level)
+    return [names[position] for position in _POSITIONS.get(method, _BASIC)]
 
 
-@cache
-def _column_index(method: str | None) -> pd.Index:
-    return pd.Index(summary_columns(method))
+@lru_cache
+def _column_index(method: str | None, level: float) -> pd.Index:
+    return pd.Index(summary_columns(method, level))
 
 
-def summary_table(rows: Floats, index: pd.Index, method: str | None = None) -> pd.DataFrame:
-    """Label the core's summaries."""
+def summary_table(
+    rows: Floats, index: pd.Index, method: str | None = None, level: float = DEFAULT_LEVEL
+) -> pd.DataFrame:
+    """Label the core's summaries, which it made at `level`."""
     values = rows[:, _POSITIONS.get(method, _BASIC)]
-    return pd.DataFrame(values, index.view(), _column_index(method).view(), copy=False)
+    return pd.DataFrame(values, index.view(), _column_index(method, level).view(), copy=False)
+
+
+def summarise_draws(draws: Floats, index: pd.Index, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
+    """Return the first five columns of a summary. The last axis of `draws` is that of `index`."""
+    values = draws.reshape(math.prod(draws.shape[:-1]), len(index))
+    lower, upper = tail_probabilities(level)
+    ends = np.quantile(values, [lower, 0.5, upper], axis=0)
+    rows = np.column_stack([values.mean(axis=0), values.std(axis=0, ddof=1), *ends])
+    return summary_table(rows, index, level=level)
 
 
 def _check_contrast(label: Hashable, parts: object) -> dict[str, float]:
