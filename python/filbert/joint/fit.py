@@ -59,16 +59,18 @@ class JointFit(Fit):
 
     predict_draws = predict
 
-    def plot(self, what: str = "posterior", **options: Any) -> Figure:
+    def plot(self, what: str = "posterior", *arguments: Any, **options: Any) -> Figure:
         """Draw "posterior", "trace" or a term. `fit["part"].plot` draws the rest."""
         if found := self._of_name(what):
-            return found[0].plot(found[1], **options)
+            return found[0].plot(
+                f"{found[1].removesuffix('.effect')}.effect", *arguments, **options
+            )
         if what not in ("posterior", "trace", "overview"):
             raise InputError(
                 f'A joint fit draws "posterior", "trace" or a term, not {what!r}. For the rest, '
                 "use fit[part].plot()."
             )
-        return super().plot("trace" if what == "trace" else "posterior", **options)
+        return super().plot("trace" if what == "trace" else "posterior", *arguments, **options)
 
     @classmethod
     def _restore(cls, state: State) -> Fit:

@@ -287,28 +287,32 @@ class Fit(Displayed):
 
         return to_arviz(self, log_likelihood, posterior_predictive)
 
-    def plot(
-        self,
-        what: str = "overview",
-        *,
-        parameters: Sequence[str] | None = None,
-        geometry: Any = None,
-        scale: str = "link",
-    ) -> Figure:
+    def plot(self, what: str = "overview", *arguments: Any, **options: Any) -> Figure:
         """Draw the fit, and return the Matplotlib figure.
 
+        Each kind of plot has its own options. All but "trace" take `level`, the probability that
+        an interval or a band holds.
+
         Args:
-            what: "posterior" (each parameter against its prior), "trace", "check" (the response
-                against simulated ones), "survival" (the model's curve against Kaplan-Meier's), a
-                term's name (its effect with a band, or a map of its field),
-                or "overview" (the posteriors and every term).
-            parameters: The ones to show in "posterior", "trace" and "overview".
-            geometry: For a map of a term: a polygon by label, such as a GeoSeries or a dict.
-            scale: For a smooth or a lag: "link", or "response" for the mean or a ratio.
+            what: A kind of plot, or a term's name.
+
+                - "overview": the posteriors and every term. `parameters` chooses among those.
+                - "posterior", "trace": each of `parameters` against its prior, or its chains.
+                - "check": the response against simulated ones.
+                - "residuals": quantile residuals against normal quantiles, fitted values and each
+                  of `covariates`, at the draw that `seed` chooses.
+                - "survival": the model's curve against Kaplan-Meier's.
+                - "prediction": what `predict` gives for the same arguments, as a map, a raster or
+                  a series. `geometry` is a polygon by label, such as a GeoSeries or a dict. `along`
+                  names the column of the horizontal axis or of those labels, or two coordinates,
+                  and `split` the columns whose labels each get a curve or a map. By default both
+                  follow from the model and `by`. `log` sets the scale, and `label` its name.
+                - A term's name: its effect with a band, or a map of its field or over `geometry`.
+                  For a smooth or a lag, `scale="response"` gives the mean or a ratio.
         """
         from filbert.latent.plots import plot_fit
 
-        return plot_fit(self, what, parameters, geometry, scale)
+        return plot_fit(self, what, arguments, options)
 
     def save(self, path: FilePath) -> None:
         """Write the fit and its model's data to one file, which `filbert.load` opens."""

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from filbert._display import as_text, plot_text
-from filbert._extras import require
 from filbert.errors import InputError
 from filbert.latent.plots.fields import FieldPainter
 from filbert.latent.plots.maps import Painter, choropleth, map_panels
-from filbert.latent.plots.panels import BAND, INK, MUTED, Panel, evenly_spaced
+from filbert.latent.plots.panels import BAND, INK, MUTED, Panel, evenly_spaced, palette
 from filbert.latent.plots.polygons import read_outlines
+from filbert.latent.plots.scales import place_labels, short_text
+from filbert.latent.plots.series import MOST_BANDS
 from filbert.latent.plots.smooths import lag_panels, smooth_panels
 from filbert.latent.smooths import BoundSmooth
 from filbert.latent.terms.lagged import LagBasis
@@ -22,10 +23,8 @@ if TYPE_CHECKING:
 
     from filbert.latent.fit import Fit
 
-_MOST_BANDS = 8
 _MOST_NAMED_LEVELS = 25
 _MOST_INTERVALS = 1000
-_LONGEST_NAME = 24
 
 # Effects along one part of their labels, by the name of the other parts.
 Slices = dict[str, pd.DataFrame]
@@ -41,42 +40,21 @@ def _slices(effects: pd.DataFrame, level: int) -> Slices:
     return {as_text(label): table for label, (_, table) in zip(rest, groups, strict=True)}
 
 
-def _times(axes: "Axes", labels: pd.Index) -> Any:
-    """Return where times lie on the horizontal axis, and label it."""
-    axes.set_xlabel(plot_text(labels.name or ""))
-    if isinstance(labels, pd.PeriodIndex):
-        labels = labels.to_timestamp()
-    if isinstance(labels, pd.DatetimeIndex):
-        dates = require("matplotlib.dates", "plots", "plot()")
-        axes.xaxis.set_major_locator(locator := dates.AutoDateLocator())
-        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
-        return labels.tz_localize(None).to_numpy()
-    if isinstance(labels, pd.TimedeltaIndex):
-        axes.set_xlabel(f"{axes.get_xlabel()} (days)")
-        return labels / pd.Timedelta(days=1)
-    if labels.dtype.kind in "iuf":
-        axes.locator_params("x", nbins=6, integer=labels.dtype.kind != "f")
-        return labels.to_numpy()
-    ticks = evenly_spaced(len(labels), 8)
-    axes.set_xticks(ticks, [plot_text(label) for label in labels[ticks]], rotation=30, ha="right")
-    return np.arange(len(labels))
-
-
 def _curves(axes: "Axes", slices: Slices, title: str) -> None:
     from matplotlib.patches import Patch
 
-    times = _times(axes, next(iter(slices.values())).index)
+    times = place_labels(axes, next(iter(slices.values())).index)
     order = np.argsort(times)
     axes.axhline(0, color=MUTED, linewidth=0.5)
     axes.set(title=title, ylabel="effect")
-    if len(slices) > _MOST_BANDS:
+    if len(slices) > MOST_BANDS:
         means = np.column_stack([table["mean"] for table in slices.values()])
         shown = means[order][:, evenly_spaced(len(slices), _MOST_INTERVALS)]
         axes.plot(
             times[order], shown, color=INK, linewidth=0.6, alpha=min(0.6, 3 / len(slices) ** 0.5)
         )
         return
-    colours = [INK] if len(slices) == 1 else [f"C{k}" for k in range(len(slices))]
+    colours = palette(len(slices))
     for colour, table in zip(colours, slices.values(), strict=True):
         lower, mean, upper = table[["q2.5", "mean", "q97.5"]].to_numpy()[order].T
         axes.fill_between(times[order], lower, upper, color=colour, **BAND)
@@ -97,13 +75,13 @@ def _intervals(axes: "Axes", effects: pd.DataFrame, title: str) -> None:
     axes.plot(shown["mean"], ranks, ".", color=INK, markersize=7 if named else 2)
     axes.set(title=title, xlabel="effect, with its 95% interval")
     if named:
-        axes.set_yticks(ranks, [plot_text(as_text(label)[:_LONGEST_NAME]) for label in shown.index])
+        axes.set_yticks(ranks, [short_text(label) for label in shown.index])
     else:
         axes.set_ylabel(f"rank among {len(effects):,} levels")
 
 
 def effect_panels(
-    fit: "Fit", name: str, geometry: Any, most: int, scale: str = "link"
+    fit: "Fit", name: str, geometry: Any, most: int, scale: str, level: float
 ) -> list[Panel]:
     """Return at most so many panels, of the kind that suits the term."""
     if scale not in ("link", "response"):

@@ -1,13 +1,14 @@
 """Panels for one parameter: its posterior against its prior, and its trace."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from filbert import _core
 from filbert._column import Floats
 from filbert._display import plot_text
-from filbert.latent.plots.panels import BAND, INK, MUTED
+from filbert.latent.plots.panels import BAND, INK, MUTED, percent
+from filbert.latent.summaries import interval_columns
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,13 +45,13 @@ def has_posterior(fit: "Fit", name: str) -> bool:
     return fit.method != "ml" and bool(np.ptp(fit.draws[name]) > 0)
 
 
-def estimate(axes: "Axes", fit: "Fit", name: str) -> None:
-    """Draw a point with its interval."""
+def estimate(axes: "Axes", table: Any, name: str, level: float) -> None:
+    """Draw a point with its interval, from the fit's summary."""
     _one_axis(axes, name)
-    point, lower, upper = fit.summary().loc[name, ["mean", "q2.5", "q97.5"]].to_numpy()
+    point, lower, upper = table.loc[name, ["mean", *interval_columns(level)]].to_numpy()
     # A side without a limit is drawn as far as the estimate.
     lower, upper = (limit if np.isfinite(limit) else point for limit in (lower, upper))
-    axes.hlines(0, lower, upper, color=INK, label="95% interval")
+    axes.hlines(0, lower, upper, color=INK, label=f"{percent(level)} interval")
     axes.plot(point, 0, "o", color=INK, label="estimate")
     axes.margins(x=0.15)
 

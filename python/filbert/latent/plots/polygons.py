@@ -21,15 +21,16 @@ def _ring(points: Any, *, hole: bool) -> Floats:
     return ring[::-1] if anticlockwise == hole else ring
 
 
-def _rings(shape: Any) -> Iterator[Floats]:
+def rings_of(shape: Any) -> Iterator[Floats]:
+    """Yield the rings of a shape in any of the forms."""
     shape = getattr(shape, "__geo_interface__", shape)
     if not isinstance(shape, Mapping):
         yield _ring(shape, hole=False)
     elif shape["type"] == "Feature":
-        yield from _rings(shape["geometry"])
+        yield from rings_of(shape["geometry"])
     elif shape["type"] == "GeometryCollection":
         for part in shape["geometries"]:
-            yield from _rings(part)
+            yield from rings_of(part)
     else:
         polygons = {"Polygon": [shape["coordinates"]], "MultiPolygon": shape["coordinates"]}
         for rings in polygons[shape["type"]]:
@@ -66,7 +67,7 @@ def read_outlines(geometry: Any, labels: pd.Index) -> list[Outline]:
     for area, shape in zip(locate(factor.labels, labels)[factor.codes], shapes, strict=True):
         try:
             if area >= 0:
-                outlines[area] += _rings(shape)
+                outlines[area] += rings_of(shape)
         except (KeyError, TypeError, ValueError, IndexError):
             raise InputError(
                 f"The geometry of {listing(labels[[area]])} must be a polygon, a multipolygon or "

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from filbert._column import Floats, Mask
 from filbert._display import plot_text
 from filbert.errors import InputError
-from filbert.latent.plots.panels import BAND, INK, Panel
+from filbert.latent.plots.panels import BAND, INK, Panel, percent
+from filbert.latent.summaries import tail_probabilities
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -83,21 +84,26 @@ def _expected_curves(fit: "Fit", spells: _Spells, times: Floats, groups: list[Ma
 
 
 def _curves(
-    axes: "Axes", observed: tuple[Floats, Floats], times: Floats, expected: Floats, title: str
+    axes: "Axes",
+    observed: tuple[Floats, Floats],
+    times: Floats,
+    expected: Floats,
+    title: str,
+    level: float,
 ) -> None:
-    lower, middle, upper = np.quantile(expected, [0.025, 0.5, 0.975], axis=1)
+    low, high = tail_probabilities(level)
+    lower, middle, upper = np.quantile(expected, [low, 0.5, high], axis=1)
     axes.fill_between(times, lower, upper, color=INK, **BAND)
-    axes.plot(times, middle, color=INK, label="model, with 95% interval")
+    axes.plot(times, middle, color=INK, label=f"model, with {percent(level)} interval")
     steps = (
         np.r_[times[0], observed[0], times[-1]],
         np.r_[1, observed[1], np.min(observed[1], initial=1)],
     )
     axes.step(*steps, where="post", color="black", lw=1, label="Kaplan-Meier")
     axes.set(xlabel="time", ylabel="share surviving", ylim=(0, 1.02), title=plot_text(title))
-    axes.legend(frameon=False)
 
 
-def survival_panels(fit: "Fit") -> list[Panel]:
+def survival_panels(fit: "Fit", level: float) -> list[Panel]:
     """Return one panel, or one for each stratum of a Cox model."""
     model = fit.model
     if not model._is_time and model.family.name not in ("cox", "weibull", "loglogistic"):
@@ -119,5 +125,5 @@ def survival_panels(fit: "Fit") -> list[Panel]:
         begin, end = np.searchsorted(times, [firsts[k], spells.stop[own].max()])
         shown, title = slice(begin, end + 1), f"stratum {names[k]}" if names else ""
         curve = partial(_curves, times=times[shown], expected=expected[k, shown], title=title)
-        panels.append(partial(curve, observed=kaplan_meier(*columns)))
+        panels.append(partial(curve, observed=kaplan_meier(*columns), level=level))
     return panels
