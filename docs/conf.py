@@ -15,6 +15,7 @@ extensions = [
     "sphinx.ext.napoleon",
     "mathml",
     "outputs",
+    "outside_links",
 ]
 exclude_patterns = ["_site"]
 templates_path = ["_site/templates"]

@@ -14,8 +14,11 @@ from filbert._table import Table
 from filbert.errors import InputError
 from filbert.latent.plots.columns import Roles
 from filbert.latent.plots.scales import is_quantity
+from filbert.latent.plots.series import MOST_BANDS
 
 _MOST_LEVELS_OF_A_NUMBER = 12  # with more it is taken to be continuous
+# Two areas with the same centre are no reason to give every area a map of its own.
+_LEAST_GAIN_OF_LABELS = 1.2
 
 
 def _of_index(index: pd.Index, level: int) -> Factor:
@@ -137,7 +140,7 @@ def _codes(factors: Sequence[Factor], count: int) -> Codes:
     return cross(factors).codes if factors else np.zeros(count, np.int32)
 
 
-def _splitting(keys: Keys, along: list[Factor], free: Sequence[str]) -> list[str]:
+def _splitting(keys: Keys, along: list[Factor], free: Sequence[str], curves: bool) -> list[str]:
     """Choose as few columns as tell apart the predictions that share a place."""
     chosen: list[str] = []
 
@@ -146,8 +149,14 @@ def _splitting(keys: Keys, along: list[Factor], free: Sequence[str]) -> list[str
 
     for name in sorted(free, key=lambda name: (name not in keys.roles.times, keys.size(name))):
         usable = keys.grouped or name in keys.roles.times or not keys.is_continuous(name)
-        if usable and places([*chosen, name]) > places(chosen):
+        gain = _LEAST_GAIN_OF_LABELS if keys.roles.is_label(name) and not keys.grouped else 1
+        if usable and places([*chosen, name]) > gain * places(chosen):
             chosen.append(name)
+    # Rows of a few groups, each at numbers of its own, share no place but still make a curve each.
+    varying = [name for name in free if keys.size(name) > 1]
+    few = _codes(list(map(keys.read, varying)), keys.count).max() < MOST_BANDS < keys.count
+    if few and curves:
+        return chosen + [name for name in varying if name not in chosen]
     return chosen
 
 
@@ -175,16 +184,19 @@ def lay_out(keys: Keys, along: Any, split: Any, geometry: Any, inner: bool = Fal
             raise InputError("split takes every column of by, which leaves none to draw along.")
         places = [keys.index()]
     free = [name for name in free if name not in names]
-    if splits is None:
-        splits = _splitting(keys, places, free)
-        factors = [keys.read(name) for name in splits]
-
-    part = _codes(factors, keys.count)
-    titles = [as_text(label) for label in cross(factors).labels] if factors else [""]
     # A covariate that goes with time, such as a season, leaves a series a series.
     in_time = any(
         name in keys.roles.times or keys.read(name).labels.dtype.kind == "M" for name in names
     )
+    if splits is None:
+        curves = (
+            geometry is None and len(names) == 1 and keys.is_continuous(names[0]) and not in_time
+        )
+        splits = _splitting(keys, places, free, curves)
+        factors = [keys.read(name) for name in splits]
+
+    part = _codes(factors, keys.count)
+    titles = [as_text(label) for label in cross(factors).labels] if factors else [""]
     steady = all(
         _codes([*factors, keys.read(name)], keys.count).max() == part.max() for name in free
     )

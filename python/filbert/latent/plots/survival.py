@@ -119,11 +119,13 @@ def survival_panels(fit: "Fit", level: float) -> list[Panel]:
     by_rank: NDArray[np.float64] = np.quantile(stop, np.linspace(0, 1, _TIMES // 2), method="lower")
     times = np.unique(np.r_[firsts, by_rank, np.linspace(min(firsts), stop.max(), _TIMES // 2)])
     expected = _expected_curves(fit, spells, times, groups)
+    source = model._recipe.sources.get("strata")
+    stratum = source if isinstance(source, str) else "stratum"
     panels: list[Panel] = []
     for k, own in enumerate(groups):
         columns = spells.entry[own], spells.stop[own], spells.event[own], spells.weights[own]
         begin, end = np.searchsorted(times, [firsts[k], spells.stop[own].max()])
-        shown, title = slice(begin, end + 1), f"stratum {names[k]}" if names else ""
+        shown, title = slice(begin, end + 1), f"{stratum}: {names[k]}" if names else ""
         curve = partial(_curves, times=times[shown], expected=expected[k, shown], title=title)
         panels.append(partial(curve, observed=kaplan_meier(*columns), level=level))
     return panels

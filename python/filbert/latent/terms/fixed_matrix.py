@@ -58,7 +58,7 @@ def known(
     replicate: Source = None,
     on: str | None = None,
 ) -> Term:
-    """Effects whose covariance is `sd`² times a fixed matrix, such as a kinship or a phylogeny.
+    """Effects whose covariance is `sd²` times a fixed matrix, such as a kinship or a phylogeny.
 
     Args:
         g: A column or array of labels of the matrix's rows.

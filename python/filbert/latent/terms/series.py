@@ -170,7 +170,7 @@ def rw1(
 ) -> Term:
     """A random walk that honours the spacing of `t`, with the parameter `sd`.
 
-    Its effects sum to zero, and the geometric mean of their variances is `sd`².
+    Its effects sum to zero, and the geometric mean of their variances is `sd²`.
 
     Args:
         t: A column or array of numbers, dates or an ordered category.
