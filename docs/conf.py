@@ -13,6 +13,7 @@ extensions = [
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
     "sphinx.ext.napoleon",
+    "docstrings",
     "mathml",
     "outputs",
     "outside_links",
@@ -23,7 +24,7 @@ templates_path = ["_site/templates"]
 # The pages stay plain Markdown, with the mathematics and the anchors that GitHub gives them.
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 4
-smartquotes = False  # "ml" in a docstring is a Python string
+smartquotes_action = "D"  # only dashes, since "ml" in a docstring is a Python string
 html_math_renderer = "mathml"
 
 default_role = "literal"  # docstrings mark code with single backticks
@@ -31,7 +32,6 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"  # most are private aliases; the docstrings say what is taken
 autodoc_preserve_defaults = True
 napoleon_use_ivar = True
-maximum_signature_line_length = 100
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"

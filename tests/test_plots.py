@@ -5,28 +5,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
+from figures import close_figures, panel  # noqa: F401
 from fitted_models import METHODS, clinic_model, clinics, many_terms_model, quick
 
 import filbert as fb
-
-matplotlib = pytest.importorskip("matplotlib")
-matplotlib.use("Agg")
-pyplot = pytest.importorskip("matplotlib.pyplot")
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
 
 
 @cache
 def spatial_fit():
     return many_terms_model()[0].fit("mode", seed=1, draws=200)
-
-
-def panel(figure, title):
-    return next(axes for axes in figure.axes if axes.get_title() == title)
 
 
 def square(area):
