@@ -38,12 +38,13 @@ std::vector<BatchResult> fit_rows(const Design& design, const Array<double>& val
 void bind_batch(py::module_& module) {
   bind_record(module, "BatchOptions", Field("fit", &BatchOptions::fit),
               Field("contrasts", &BatchOptions::contrasts),
-              Field("effects", &BatchOptions::effects));
+              Field("effects", &BatchOptions::effects),
+              Field("hypotheses", &BatchOptions::hypotheses));
   using R = BatchResult;
   bind_record(module, "BatchResult", Field("summary", &R::summary),
               Field("converged", &R::converged), Field("message", &R::message),
               Field("log_evidence", &R::log_evidence), Field("log_likelihood", &R::log_likelihood),
-              Field("seconds", &R::seconds));
+              Field("seconds", &R::seconds), Field("tests", &R::tests));
   module.def("summary_names", &summary_names);
   module.def("fit_many", &fit_rows);
   module.def("q_values",

@@ -15,6 +15,7 @@ void bind_smooths(pybind11::module_& module);
 void bind_model(pybind11::module_& module);
 void bind_prediction(pybind11::module_& module);
 void bind_fit(pybind11::module_& module);
+void bind_hypotheses(pybind11::module_& module);
 void bind_batch(pybind11::module_& module);
 
 }  // namespace filbert::bindings

@@ -11,5 +11,6 @@ PYBIND11_MODULE(FILBERT_MODULE, module) {
   bind_model(module);
   bind_prediction(module);
   bind_fit(module);
+  bind_hypotheses(module);
   bind_batch(module);
 }

@@ -212,6 +212,7 @@ class BatchResult(_Record):
     log_evidence: float
     log_likelihood: float
     seconds: float
+    tests: list[Test]
 
 def fit(model: Model, options: FitOptions, /) -> Fit: ...
 def with_intervals(model: Model, fit: Fit, options: FitOptions, /) -> Fit: ...
@@ -234,6 +235,32 @@ def fit_many(
     /,
 ) -> list[BatchResult]: ...
 def q_values(p_values: ArrayLike, /) -> NDArray[np.float64]: ...
+
+# Estimates and tests
+
+class Combinations:
+    def __init__(
+        self, coefficients: SparseMatrix, terms: list[tuple[int, SparseMatrix]], /
+    ) -> None: ...
+
+class Hypothesis(_Record):
+    contrasts: SparseMatrix
+    smooth: int
+
+class Test(_Record):
+    df: float
+    reference_df: float
+    residual_df: float
+    statistic: float
+    p_value: float
+
+def coefficient_weights(design: Design, rows: Combinations, /) -> SparseMatrix: ...
+def undetermined_rows(model: Model, rows: Combinations, /) -> list[int]: ...
+def estimate(
+    model: Model, fit: Fit, rows: Combinations, options: FitOptions, /
+) -> NDArray[np.float64]: ...
+def test(model: Model, fit: Fit, hypothesis: Hypothesis, options: FitOptions, /) -> Test: ...
+def mixing_of_chains(draws: ArrayLike, chains: int, /) -> tuple[float, float, float]: ...
 
 # Prediction and checks
 

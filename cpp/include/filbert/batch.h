@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "filbert/fit.h"
+#include "filbert/hypotheses.h"
 #include "filbert/model.h"
 #include "filbert/summary.h"
 
@@ -23,6 +24,7 @@ struct BatchOptions {
   std::vector<int> effects;  // the terms to summarise, by their positions in ModelSpec::terms
   // An exception from one fit is that response's result, unless this is set and returns true.
   std::function<bool(const std::exception&)> ends_batch;
+  std::vector<Hypothesis> hypotheses = {};  // NOLINT(readability-redundant-member-init): for kMl
 };
 
 // What is kept of one fit.
@@ -34,6 +36,7 @@ struct BatchResult {
   double log_evidence = Fit::kNone;
   double log_likelihood = Fit::kNone;
   double seconds = 0;
+  std::vector<Test> tests;  // one for each hypothesis, unless the fit failed
 };
 
 // Fit::names, which are the same for every response.

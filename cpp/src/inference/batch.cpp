@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "filbert/errors.h"
+#include "inference/hypotheses/contrasts.h"
 #include "inference/ml/separated.h"
 #include "latent/priors/hyperparameters.h"
 #include "latent/problem.h"
@@ -30,6 +31,8 @@ void check_batch(const Design& design, std::int64_t count, const BatchOptions& o
           text("A contrast has ", weights.size(), " weights for ", coefficients, " coefficients."));
     }
   }
+  for (const Hypothesis& hypothesis : options.hypotheses)
+    check_hypothesis(design, options.fit.method, hypothesis);
   for (const int term : options.effects) {
     if (term < 0 || std::cmp_greater_equal(term, design.spec().terms.size())) {
       throw InputError(text("effects asks for term ", term, ", which the model does not have."));
@@ -38,9 +41,10 @@ void check_batch(const Design& design, std::int64_t count, const BatchOptions& o
 }
 
 using ContrastOf = std::function<Summary(std::span<const double> weights)>;
+using TestOf = std::function<Test(const Hypothesis&)>;
 
 BatchResult condense_fit(const Design& design, const Fit& fitted, const ContrastOf& contrast_of,
-                         const BatchOptions& options) {
+                         const TestOf& test_of, const BatchOptions& options) {
   BatchResult result;
   result.summary = fitted.summary;
   std::vector<Finding> findings = fitted.findings;
@@ -49,6 +53,14 @@ BatchResult condense_fit(const Design& design, const Fit& fitted, const Contrast
       result.summary.push_back(contrast_of(weights));
     } catch (const InputError& error) {  // this response's missing rows can leave it undetermined
       result.summary.emplace_back();
+      findings.push_back({error.what(), true});
+    }
+  }
+  for (const Hypothesis& hypothesis : options.hypotheses) {
+    try {
+      result.tests.push_back(test_of(hypothesis));
+    } catch (const FitError& error) {  // the rest of the fit stands
+      result.tests.push_back({.df = Fit::kNone});
       findings.push_back({error.what(), true});
     }
   }
@@ -77,7 +89,8 @@ std::optional<BatchResult> fit_separated(const Model& model, const FitOptions& o
   try {
     const SeparatedFit separated(model, own);
     const auto contrast_of = [&](auto weights) { return separated.contrast(weights); };
-    return condense_fit(model.design(), separated.fit(), contrast_of, options);
+    const auto test_of = [&](const Hypothesis& hypothesis) { return separated.test(hypothesis); };
+    return condense_fit(model.design(), separated.fit(), contrast_of, test_of, options);
   } catch (const FitError&) {
     return std::nullopt;
   }
@@ -99,7 +112,8 @@ BatchResult fit_response(const Design& design, Response response, const BatchOpt
     if (auto separated = fit_separated(model, own, options)) return std::move(*separated);
     const Fit fitted = fit(model, own);
     const auto contrast_of = [&](auto weights) { return contrast(fitted, weights); };
-    return condense_fit(design, fitted, contrast_of, options);
+    const auto test_of = [&](const Hypothesis& each) { return test(model, fitted, each, own); };
+    return condense_fit(design, fitted, contrast_of, test_of, options);
   } catch (const std::exception& error) {
     if (cancelled || (options.ends_batch && options.ends_batch(error))) throw;
     BatchResult failure;

@@ -5,12 +5,15 @@
 #include <limits>
 
 #include "filbert/errors.h"
+#include "inference/hypotheses/contrasts.h"
 #include "inference/ml/likelihood_model.h"
 #include "inference/ml/small_sample.h"
 #include "inference/ml/tether.h"
 #include "inference/results/student.h"
 #include "latent/normal_equations.h"
+#include "latent/terms/matrices.h"
 #include "latent/undetermined.h"
+#include "sparse/operations.h"
 #include "support/parallel.h"
 #include "support/special.h"
 #include "support/text.h"
@@ -46,9 +49,16 @@ struct RatioScale {
   double df = kInfinity;
   double inflation = 1;  // units / df, the restricted variance over the full one
 
-  [[nodiscard]] double p_value(double fall) const {
+  [[nodiscard]] double squares(double fall) const {
     const double ratio = 2 * std::max(fall, 0.0) / inflation;
-    return 2 * student_t_cdf(-std::sqrt(std::isinf(df) ? ratio : df * std::expm1(ratio / df)), df);
+    return std::isinf(df) ? ratio : df * std::expm1(ratio / df);
+  }
+  [[nodiscard]] double p_value(double fall) const {
+    return 2 * student_t_cdf(-std::sqrt(squares(fall)), df);
+  }
+  // For several contrasts at once, the ratio is units log(1 + count F / df).
+  [[nodiscard]] Test test(double fall, double count) const {
+    return f_test(squares(fall) / count, count, df);
   }
   [[nodiscard]] double fall_at_limit() const {
     const double t = student_t_quantile(0.975, df);
@@ -181,26 +191,26 @@ double finite_limit(ContrastProfile& profile, Maximum at, Tether::Point found, d
 SeparatedFit::SeparatedFit(const Model& model, const FitOptions& options)
     : options_(options),
       model_(LikelihoodModel(model).model()),
+      rest_(model_),
       aliased_(undetermined_directions(model.problem())),
       direction_(Vector::Zero(model_.problem().structure.fixed.size())) {
-  Model rest = model_;
   Response response = model_.response();
   // Rows that a first direction leaves in may be separated by another.
   double share = 1;
-  while (const auto& separating = rest.problem().plain.separating) {
-    direction_ += share * leave_out_separated(rest.problem(), *separating, response);
+  while (const auto& separating = rest_.problem().plain.separating) {
+    direction_ += share * leave_out_separated(rest_.problem(), *separating, response);
     share /= 2;
-    const auto weights = as_const_vector(rest.problem().observed.weights).array();
+    const auto weights = as_const_vector(rest_.problem().observed.weights).array();
     if (!(weights > 0 && !as_const_vector(response.values).array().isNaN()).any())
       throw FitError("The model fits every row perfectly.");
-    rest = Model(model_.design(), response);
+    rest_ = Model(model_.design(), response);
   }
-  fit_ = filbert::fit(rest, options);
+  fit_ = filbert::fit(rest_, options);
   supremum_ = fit_.log_likelihood;
   if (options.reml) {
     FitOptions full = options;
     full.reml = full.intervals = false;
-    supremum_ = filbert::fit(rest, full).log_likelihood;
+    supremum_ = filbert::fit(rest_, full).log_likelihood;
   }
 
   std::vector<double> weights(model.design().coefficient_names().size());
@@ -232,6 +242,57 @@ Summary SeparatedFit::contrast(std::span<const double> weights) const {
   if (Undetermined(fit_.approximation.undetermined, weights.size()).needed_by(weights) < 0)
     return filbert::contrast(fit_, weights);
   return unbounded_contrast(weights);
+}
+
+double SeparatedFit::supremum_under_null(const Matrix& contrasts) const {
+  // Each contrast gives one coefficient in terms of the others, whose columns then take its part.
+  ModelSpec spec = model_.design().spec();
+  const Design::Structure& structure = model_.problem().structure;
+  Matrix rest = Matrix::Zero(spec.fixed.columns, contrasts.cols());
+  for (const int j : structure.estimated) {
+    if (j < rest.rows()) rest.row(j) = contrasts.row(j);
+  }
+  std::vector<Triplet> change = terms::triplets_of(SparseMatrix::identity(spec.fixed.columns));
+  const std::vector<int> pivots = eliminate(rest);
+  for (int k = 0; const int pivot : pivots) {
+    spec.priors[structure.coefficient_names[pivot]] = Prior::fixed(0);
+    for (int j = 0; j < rest.rows(); ++j) {
+      if (j != pivot && rest(j, k) != 0) change.push_back({pivot, j, -rest(j, k)});
+    }
+    ++k;
+  }
+  spec.fixed = product(spec.fixed,
+                       SparseMatrix::from_triplets(spec.fixed.columns, spec.fixed.columns, change));
+  spec.ordering = structure.same_ordering();
+  FitOptions full = options_;
+  full.reml = full.intervals = false;
+  Model null(Design(std::move(spec)), model_.response());
+  Response response = null.response();
+  while (const auto& separating = null.problem().plain.separating) {
+    leave_out_separated(null.problem(), *separating, response);
+    null = Model(null.design(), response);
+  }
+  return filbert::fit(null, full).log_likelihood;
+}
+
+Test SeparatedFit::test(const Hypothesis& hypothesis) const {
+  if (hypothesis.smooth >= 0) return filbert::test(rest_, fit_, hypothesis, options_);
+  const Matrix contrasts = determined_contrasts(as_columns(hypothesis.contrasts), aliased_);
+  const Undetermined unbounded(fit_.approximation.undetermined, contrasts.rows());
+  Eigen::Index moving = 0;
+  while (moving < contrasts.cols() && unbounded.needed_by(as_span(contrasts.col(moving))) < 0)
+    ++moving;
+  if (moving == contrasts.cols()) return test_contrasts(fit_, contrasts);
+
+  // A contrast that grows without limit lends its degrees of freedom to them all.
+  const auto weights = as_span(contrasts.col(moving));
+  ContrastProfile profile(model_.problem(), weights, options_);
+  Tether::Point found{};
+  const Maximum null =
+      profile.under_null(supremum_, profile.along().norm() * direction_.norm(), found);
+  return ContrastProfile(model_.problem(), weights, options_)
+      .ratio_scale(null)
+      .test(supremum_ - supremum_under_null(contrasts), static_cast<double>(contrasts.cols()));
 }
 
 Summary SeparatedFit::unbounded_contrast(std::span<const double> weights) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "filbert/fit.h"
+#include "filbert/hypotheses.h"
 #include "support/dense.h"
 
 namespace filbert {
@@ -20,12 +21,16 @@ class SeparatedFit {
   // That of the rows that are left, with the summary and findings of the whole.
   [[nodiscard]] const Fit& fit() const { return fit_; }
   [[nodiscard]] Summary contrast(std::span<const double> weights) const;
+  [[nodiscard]] Test test(const Hypothesis& hypothesis) const;
 
  private:
+  // Of the fit that makes these contrasts zero, given as columns.
+  [[nodiscard]] double supremum_under_null(const Matrix& contrasts) const;
   [[nodiscard]] Summary unbounded_contrast(std::span<const double> weights) const;
 
   const FitOptions& options_;
   Model model_;  // all rows, without aliased columns
+  Model rest_;   // the rows that are left
   std::vector<double> aliased_;
   Vector direction_;  // of the working coefficients; it moves no row's eta by more than 1
   Fit fit_;

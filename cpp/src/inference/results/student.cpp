@@ -25,4 +25,17 @@ Student::Student(const SmallSample& small, std::span<const double> slopes) {
     factor = std::max(kLeastFactor, 1 + gradient.dot(as_const_vector(small.step)));
 }
 
+ContrastError::ContrastError(const SmallSample& small, const Combination& combination, double sd) {
+  const std::size_t cells = small.covariance.size();
+  const std::size_t hypers = small.covariance_slopes.size() / cells;
+  const double variance = std::max(combination.variance(small.covariance.data()), sd * sd);
+  std::vector<double> slopes(hypers);
+  for (std::size_t k = 0; k < hypers; ++k)
+    slopes[k] = combination.variance(&small.covariance_slopes[k * cells]) / variance;
+  const Student student(small, slopes);
+  const double added = small.inflation.empty() ? 0 : combination.variance(small.inflation.data());
+  error = std::sqrt(student.factor * (variance + added));
+  df = student.df;
+}
+
 }  // namespace filbert

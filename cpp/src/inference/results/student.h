@@ -3,6 +3,7 @@
 #include <span>
 
 #include "filbert/fit.h"
+#include "inference/results/combination.h"
 
 namespace filbert {
 
@@ -14,6 +15,14 @@ struct Student {
   double df;  // Satterthwaite's
   // What multiplies the variance, once those that are estimated at 0 may go below it.
   double factor = 1;
+};
+
+// What the t test of a contrast divides by, given a plain standard error above 0.
+struct ContrastError {
+  ContrastError(const SmallSample& small, const Combination& combination, double sd);
+
+  double error;
+  double df;
 };
 
 }  // namespace filbert

@@ -17,43 +17,11 @@ namespace {
 
 constexpr int kEffectBlock = 64;
 
-// The weights of a contrast that are not zero.
-struct Combination {
-  explicit Combination(std::span<const double> weights) : weights(weights) {
-    for (std::size_t j = 0; j < weights.size(); ++j) {
-      if (weights[j] != 0) used.push_back(j);
-    }
-  }
-
-  [[nodiscard]] double of(const double* values) const {
-    double sum = 0;
-    for (const std::size_t j : used) sum += weights[j] * values[j];
-    return sum;
-  }
-
-  [[nodiscard]] double variance(const double* covariance) const {
-    double sum = 0;
-    for (const std::size_t j : used) sum += weights[j] * of(covariance + j * weights.size());
-    return sum;
-  }
-
-  std::span<const double> weights;
-  std::vector<std::size_t> used;
-};
-
 // Student's t with Satterthwaite's degrees of freedom.
 void add_small_sample_test(const SmallSample& small, const Combination& combination,
                            Summary& summary) {
-  const std::size_t cells = small.covariance.size();
-  const std::size_t hypers = small.covariance_slopes.size() / cells;
-  const double variance =
-      std::max(combination.variance(small.covariance.data()), summary.sd * summary.sd);
-  std::vector<double> slopes(hypers);
-  for (std::size_t k = 0; k < hypers; ++k)
-    slopes[k] = combination.variance(&small.covariance_slopes[k * cells]) / variance;
-  const Student student(small, slopes);
-  const double added = small.inflation.empty() ? 0 : combination.variance(small.inflation.data());
-  const double error = std::sqrt(student.factor * (variance + added));
+  const ContrastError student(small, combination, summary.sd);
+  const double error = student.error;
   const double half_width = student_t_quantile(0.975, student.df) * error;
   summary.df = student.df;
   summary.lower = summary.mean - half_width;
