@@ -27,6 +27,7 @@ class Numeric:
         self.evaluator = evaluator
         name = evaluator.expression.name
         self.spans_intercept = isinstance(value, Basis) and value.spans_intercept
+        self.is_flag = isinstance(value, Column) and value.values.dtype.kind == "b"
         self._names = [f"{name}[{f}]" for f in value.fields] if isinstance(value, Basis) else [name]
 
     def names(self, reduced: bool) -> list[str]:
@@ -101,6 +102,14 @@ class Categorical:
     def row_entries(self, reduced: bool) -> int:
         """Count the entries that the encoder gives for a row."""
         return int(self._coding[0].shape[1]) if reduced else 1
+
+    def coding(self, reduced: bool) -> Floats:
+        """Return the levels by the columns."""
+        if not reduced:
+            return np.eye(len(self._levels))
+        matrix = np.zeros((len(self._levels), len(self._reduced_names)))
+        np.put_along_axis(matrix, self._coding[0], self._coding[1], axis=1)
+        return matrix
 
     def encoder(self, value: Any) -> Encoder:
         """Check the value of the expression on some table, and encode it."""

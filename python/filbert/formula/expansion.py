@@ -43,7 +43,9 @@ class Expansion:
             covariate, encoder = train(Evaluator(expression, argument), table)
             covariates[expression], encoders[covariate] = covariate, encoder
         self._covariates = list(encoders)
-        self._blocks = _full_rank_blocks([covariates[part] for part in each] for each in products)
+        self.products = [[covariates[part] for part in each] for each in products]
+        self.factor_columns = {each.factor_column for each in covariates} - {None}
+        self._blocks = _full_rank_blocks(self.products)
         self.names = [name for block in self._blocks for name in _names(block)]
         # Held until the first call of `matrix`, so that the fitted rows are evaluated once.
         self._pending: tuple[Table, dict[Covariate, Encoder]] | None = (table, encoders)
@@ -51,6 +53,11 @@ class Expansion:
     def drop_intercept(self) -> None:
         """Leave out the intercept, which must come first. The factors keep their coding."""
         del self._blocks[0], self.names[0]
+
+    def blocks(self) -> list[tuple[Block, slice]]:
+        """Return each block of columns, with its place among `names`."""
+        ends = itertools.pairwise(itertools.accumulate(map(_size, self._blocks), initial=0))
+        return [(block, slice(*own)) for block, own in zip(self._blocks, ends, strict=True)]
 
     def matrix(self, table: Table) -> _core.SparseMatrix:
         """Return the table's rows by `names`."""

@@ -54,6 +54,14 @@ class Expression:
                 return column_of(only) is not None
         return self.is_column
 
+    @property
+    def factor_column(self) -> str | None:
+        """The column that it makes a factor of, as C(column, Sum) does."""
+        match self.tree:
+            case ast.Call(ast.Name("C"), [first, *_]):
+                return column_of(first)
+        return None
+
     @classmethod
     def of_column(cls, column: str) -> "Expression":
         """Refer to a column, whatever its name."""

@@ -41,6 +41,10 @@ class JointFit(Fit):
     def _of_part(self, prefix: str) -> Fit:
         return self[prefix]
 
+    def _piece_with(self, part: str) -> JointFit:
+        """Return the fit that the search for a part's estimates made."""
+        return self
+
     def _of_name(self, name: object) -> tuple[Fit, str] | None:
         part, _, own = name.partition(".") if isinstance(name, str) else ("", "", "")
         known = part in self.model._parts and own.removesuffix(".effect") in self[part].model._terms
@@ -103,19 +107,19 @@ class PartFit(Fit):
     def _draw(self, count: int, seed: int | None = None) -> _core.Draws:
         return self._whole._draw(count, seed)
 
-    def _is_sharing(self, term: str) -> bool:
-        return self.model._full_name(term) in self._whole.model.share
+    def _fitted_alone(self) -> Fit:
+        return self._whole._piece_with(self._name)[self._name]
 
     def effects(self, term: str) -> pd.DataFrame:
         """As for `Fit`. Those of a sharing term include its loading."""
         self.model._term_position(term)
-        if not self._is_sharing(term):
+        if not self.model._is_sharing(term):
             return super().effects(term)
         return summarise_term(self, term, None, self.model._terms[term].labels)
 
     def _named_draws(self, name: str) -> Floats:
         term = name.removesuffix(".effect")
-        if name in self._names or not self._is_sharing(term):
+        if name in self._names or not self.model._is_sharing(term):
             return self._whole._named_draws(self.model._full_name(name))
         draws = self._joint_draws()
         with self._running() as run:

@@ -72,6 +72,9 @@ class IndependentFits(JointFit):
         ]
         return cls(model, fits, settings, seed)
 
+    def _piece_with(self, part: str) -> JointFit:
+        return cast("JointFit", next(fit for fit in self._fits if part in fit.model._parts))
+
     def _core_models(self) -> tuple[_core.Model, list[_core.Model]]:
         return self.model._core_model, [piece._core_model for piece in self.model._pieces]
 

@@ -103,6 +103,9 @@ class PartModel(Model):
         prefix = self._full_name("")
         return {n.removeprefix(prefix): k for k, n in enumerate(names) if n.startswith(prefix)}
 
+    def _is_sharing(self, term: str) -> bool:
+        return self._full_name(term) in self._joint.share
+
     def _full_name(self, name: str) -> str:
         return f"{self._name}.{name}"
 

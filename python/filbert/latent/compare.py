@@ -12,6 +12,7 @@ from filbert._sparse import to_scipy
 from filbert.errors import InputError
 from filbert.latent.fit import Fit
 from filbert.latent.model import Model
+from filbert.latent.tables.nesting import Shape, nested_tests
 
 
 class _Scored:
@@ -24,6 +25,7 @@ class _Scored:
         counted = ~np.isnan(response) & np.all([v > 0 for v in per_row.values()], axis=0)
         if len(model._trials):  # or precisions
             counted &= model._trials > 0
+        self.counted = counted
         self.name, self.given_rows = model.response_name, table.given_rows
         self.positions = np.flatnonzero(counted) if table.kept is None else table.kept[counted]
         self.response: Floats = response[counted]
@@ -97,12 +99,16 @@ def _obstacle(first: Fit, second: Fit) -> str | None:
     return None
 
 
-def _by_aic(fits: list[Fit]) -> pd.DataFrame:
+def _by_aic(fits: list[Fit], names: list[Hashable]) -> pd.DataFrame:
     table = pd.DataFrame(
         [(fit.aic, fit.bic, fit.log_likelihood) for fit in fits],
         columns=["aic", "bic", "log_likelihood"],
     )
     table.insert(1, "aic_diff", table["aic"] - table["aic"].min())
+    shapes = [Shape(f, [_Scored(part).counted for part in f.model._parts.values()]) for f in fits]
+    p_values, smaller = zip(*nested_tests(shapes), strict=True)
+    table["p_value"] = p_values
+    table["against"] = pd.Series([None if k is None else names[k] for k in smaller], dtype=object)
     return table.sort_values("aic", kind="stable")
 
 
@@ -126,6 +132,10 @@ def compare(fits: Mapping[Any, Fit]) -> pd.DataFrame:
     and its standard error `se_diff`. Fits by "ml" are ranked by `aic`, with `aic_diff`, `bic` and
     `log_likelihood`. `converged` repeats each fit's flag.
 
+    A fit by "ml" that has others as special cases is tested against the largest of those, which
+    `against` names. `p_value` is that of the likelihood ratio, with the boundary allowed for where
+    a variance is tested. It is NaN for the other fits.
+
     Args:
         fits: The fits by name, as in `{"spatial": fit1, "plain": fit2}`.
 
@@ -144,7 +154,7 @@ def compare(fits: Mapping[Any, Fit]) -> pd.DataFrame:
     for name, fit in zip(names[1:], ordered[1:], strict=True):
         if obstacle := _obstacle(ordered[0], fit):
             raise InputError(f"{names[0]!r} and {name!r} {obstacle}.")
-    table = _by_aic(ordered) if ordered[0].method == "ml" else _by_loo(ordered)
+    table = _by_aic(ordered, names) if ordered[0].method == "ml" else _by_loo(ordered)
     table["converged"] = [ordered[place].converged for place in table.index]
     table.index = pd.Index([names[place] for place in table.index], tupleize_cols=False)
     return table

@@ -174,6 +174,10 @@ class Fittable(Displayed, Generic[F]):
             raise InputError(f"The model has no term {name!r}. Its terms are: {terms}.")
         return self._design.term_names.index(self._full_name(name))
 
+    def _is_sharing(self, term: str) -> bool:
+        """Say whether one of its terms uses another's effects, times a loading."""
+        return False
+
     @property
     def _own_rows(self) -> slice:
         """Its rows, among all of the core's responses."""

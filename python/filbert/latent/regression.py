@@ -44,6 +44,7 @@ class FormulaRegression:
         self.terms = bar_terms(parts.bars) + smooth_terms(parts)
         self._products = parts.products
         self._offsets = [Evaluator(offset) for offset in parts.offsets]
+        self.offset_columns = columns_in([parts.offsets])
         self._columns = columns_in([*parts.products, parts.offsets])
 
     def sources(self) -> list[tuple[Source, str]]:
@@ -52,10 +53,10 @@ class FormulaRegression:
 
     def train(self, table: Table) -> list[str]:
         """Learn the levels and transforms, and name the coefficients."""
-        self._expansion = Expansion(self._products, table)
+        self.expansion = Expansion(self._products, table)
         if self._has_cuts:
-            self._expansion.drop_intercept()
-        return self._expansion.names
+            self.expansion.drop_intercept()
+        return self.expansion.names
 
     def response(self, table: Table) -> Column | None:
         """Evaluate the response, which is missing wherever one of its columns is."""
@@ -71,7 +72,7 @@ class FormulaRegression:
 
     def matrix(self, table: Table) -> _core.SparseMatrix:
         """Return X."""
-        return self._expansion.matrix(table)
+        return self.expansion.matrix(table)
 
     def offset(self, table: Table) -> Floats:
         """Return the sum of the offsets, or an empty array if there is none."""

@@ -80,6 +80,12 @@ class Smooth(TermSpec):
         columns = columns_in([call.covariates, [call.by] if call.by else []])
         return [(name, "The formula") for name in columns]
 
+    @property
+    def factor_columns(self) -> list[str]:
+        """The column that its `by` makes a factor of with C(), if it does."""
+        by = SmoothCall.parse(self.text).by
+        return [by.factor_column] if by and by.factor_column else []
+
     def bind(self, table: Table) -> tuple["BoundSmooth", _core.SparseMatrix]:
         """Return the term for this table, and its design."""
         bound = BoundSmooth(self, table)
