@@ -26,6 +26,9 @@ from filbert.latent.prediction import Outputs
 from filbert.latent.saved_sizes import check_sizes
 from filbert.latent.search import Pilot, Search, pilot_of, search_of
 from filbert.latent.summaries import Contrasts, check_contrasts, contrast_weights, summary_table
+from filbert.latent.tables.anova import anova
+from filbert.latent.tables.differences import differences
+from filbert.latent.tables.means import means
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -145,6 +148,9 @@ class Fit(Displayed):
         return summary_table(self._effects[position], self.model._terms[term].labels)
 
     lag_effects = lag_effects
+    means = means
+    differences = differences
+    anova = anova
 
     @property
     def draws(self) -> Mapping[str, Floats]:
@@ -348,6 +354,10 @@ class Fit(Displayed):
 
     def _of_part(self, prefix: str) -> Fit:
         """Return the fit of one of the model's `_parts`."""
+        return self
+
+    def _fitted_alone(self) -> Fit:
+        """Return it without any parts that were fitted apart from it."""
         return self
 
     def _running(self, seed: int | None = None) -> AbstractContextManager[_core.RunOptions]:
