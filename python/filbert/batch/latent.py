@@ -15,9 +15,16 @@ from filbert.batch.digest import digest
 from filbert.batch.executors import Job, Report
 from filbert.batch.result import element_names
 from filbert.batch.rows import Outcome, texts
+from filbert.batch.term_tests import (
+    BatchContrasts,
+    check_batch_contrasts,
+    hypotheses_for,
+    split_contrasts,
+    with_tests,
+)
 from filbert.errors import InputError
 from filbert.latent.options import core_options
-from filbert.latent.summaries import Contrasts, check_contrasts, contrast_weights
+from filbert.latent.summaries import contrast_weights
 from filbert.latent.terms.term import Term
 from filbert.latent.terms.user import UserBlock
 
@@ -92,17 +99,21 @@ class LatentJob(Job):
         model: "Fittable[Any]",
         settings: Mapping[str, Any],
         seed: int,
-        contrasts: Contrasts | None,
+        contrasts: BatchContrasts | None,
         effects: list[str],
     ) -> None:
         self.model, self.settings, self.seed = model, settings, seed
-        contrasts = check_contrasts(contrasts)
+        contrasts, self.tests = split_contrasts(
+            check_batch_contrasts(contrasts, settings["method"])
+        )
+        hypotheses_for(model, self.tests)  # a wrong name fails before any fit
         coefficients = model._design.coefficient_names
         self.contrasts = contrast_weights(contrasts, coefficients)
         self.terms = [model._term_position(name) for name in effects]
         names = [*_core.summary_names(model._design), *map(str, contrasts)]
         for name in effects:
             names += element_names(f"{name}.effect", model._terms[name].labels)
+        names += map(str, self.tests)
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             raise InputError(
                 f"Two rows of the table would be called {listing(repeated)}. Rename one."
@@ -114,11 +125,12 @@ class LatentJob(Job):
         fit = core_options(self.settings, _core.RunOptions(self.seed, threads, report))
         options = _core.BatchOptions(
             {"fit": fit, "contrasts": self.contrasts, "effects": self.terms}
+            | {"hypotheses": hypotheses_for(self.model, self.tests)}
         )
         outcomes = [
             Outcome(
                 self.parameters,
-                np.array(result.summary),
+                with_tests(np.array(result.summary), result.tests),
                 result.converged,
                 result.message.partition("\n\nAt:")[0],  # a callback's error comes with its trace
                 result.log_evidence,

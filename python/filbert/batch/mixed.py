@@ -23,10 +23,11 @@ from filbert.batch.result import Batch, finished
 from filbert.batch.rows import Outcome, Positions, texts
 from filbert.batch.store import Description
 from filbert.batch.tally import Tally, tallying
+from filbert.batch.term_tests import BatchContrasts, check_batch_contrasts, split_contrasts
 from filbert.errors import InputError
 from filbert.latent.fittable import Fittable
 from filbert.latent.options import Method, check_options
-from filbert.latent.summaries import ALL_COLUMNS, Contrasts, check_contrasts
+from filbert.latent.summaries import ALL_COLUMNS
 from filbert.tree.fit import TreeFit
 from filbert.tree.model import TreeModel
 
@@ -54,7 +55,7 @@ class _SeparateJob(Job):
 
     settings: Mapping[str, Any]
     tree_options: Mapping[str, Any]
-    contrasts: Contrasts
+    contrasts: Mapping[Any, Any]
     effects: list[str]
     seed: int
 
@@ -138,7 +139,7 @@ def fit_many(
     method: Method = "nuts",
     *,
     names: Any = None,
-    contrasts: Contrasts | None = None,
+    contrasts: BatchContrasts | None = None,
     effects: str | Iterable[str] = (),
     seed: int | None = None,
     threads: int | None = None,
@@ -173,7 +174,7 @@ def fit_many(
         )
     settings, terms = check_options(method, options), term_names(effects)
     job = _SeparateJob(
-        settings, tree_options, check_contrasts(contrasts), terms, resolve_seed(seed)
+        settings, tree_options, check_batch_contrasts(contrasts, method), terms, resolve_seed(seed)
     )
     threads = resolve_threads(threads) or _core.available_threads()
 
@@ -184,6 +185,7 @@ def fit_many(
 
     count = count if index is None else len(index)
     description = Description(method, job.seed, count, index, mixed=True, effects={})
+    description.has_tests = bool(split_contrasts(job.contrasts)[1])
     with (
         storing(out, description, fingerprint, seeded=seed is not None) as store,
         tallying(store, progress) as tally,

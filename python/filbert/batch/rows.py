@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filbert._column import Floats
+from filbert.batch.term_tests import TEST_COLUMNS
 from filbert.latent.summaries import ALL_COLUMNS
 
 Positions = NDArray[np.intp]
@@ -41,17 +42,15 @@ def as_rows(
 ) -> Rows:
     """Lay outcomes out with these summary columns and status fields. A failure is all NaN."""
     counts = [len(outcome.parameters) for outcome in outcomes]
-    summary = np.concatenate(
-        [
-            outcome.summary if outcome.summary.size else np.full((count, len(ALL_COLUMNS)), np.nan)
-            for outcome, count in zip(outcomes, counts, strict=True)
-        ]
-    )
+    summary = np.full((sum(counts), len(ALL_COLUMNS) + len(TEST_COLUMNS)), np.nan)
+    for outcome, end, count in zip(outcomes, np.cumsum(counts), counts, strict=True):
+        if outcome.summary.size:
+            summary[end - count : end, : outcome.summary.shape[1]] = outcome.summary
     rows: Rows = {
         "position": np.repeat(positions, counts),
         "parameter": np.concatenate([outcome.parameters for outcome in outcomes]),
     }
-    rows |= {name: summary[:, ALL_COLUMNS.index(name)].copy() for name in columns}
+    rows |= {name: summary[:, [*ALL_COLUMNS, *TEST_COLUMNS].index(name)].copy() for name in columns}
     for name in status:
         values = [getattr(outcome, name) for outcome in outcomes]
         rows[name] = np.repeat(texts(values) if isinstance(values[0], str) else values, counts)

@@ -22,9 +22,9 @@ from filbert.batch.result import Batch, finished
 from filbert.batch.rows import Positions
 from filbert.batch.store import Description
 from filbert.batch.tally import Tally, tallying
+from filbert.batch.term_tests import BatchContrasts
 from filbert.errors import InputError
 from filbert.latent.options import Method, check_options
-from filbert.latent.summaries import Contrasts
 
 if TYPE_CHECKING:
     from filbert.latent.fittable import Fittable
@@ -151,7 +151,7 @@ def fit_responses(
     names: Any = None,
     trials: Any = None,
     censoring: Any = None,
-    contrasts: Contrasts | None = None,
+    contrasts: BatchContrasts | None = None,
     effects: str | Iterable[str] = (),
     seed: int | None = None,
     threads: int | None = None,
@@ -171,7 +171,8 @@ def fit_responses(
         trials: A column's name or an array for all responses, or a column for each of them.
         censoring: Likewise, the events if the responses are times of `Surv`, or the upper ends if
             they are lower ends of `between`.
-        contrasts: As for `Fit.contrast`. Each adds a row for every response.
+        contrasts: As for `Fit.contrast`. Each adds a row for every response. With "ml", a term's
+            name in place of the weights, or alone, adds its test as in `Fit.anova`.
         effects: Terms whose summaries are kept as well.
         out: A folder for Parquet files. The same call resumes there after an interruption.
         executor: A `concurrent.futures.Executor` or a Dask client, in place of threads.
@@ -188,11 +189,14 @@ def fit_responses(
     def fingerprint() -> Fingerprint:
         return {
             "model": model_digest(model),
-            "settings": digest([sorted(settings.items()), job.contrasts, job.parameters]),
+            "settings": digest(
+                [sorted(settings.items()), job.contrasts, job.parameters, *job.tests.values()]
+            ),
             "responses": source.digest(),
         }
 
     description = Description(method, job.seed, count, index, mixed=False, effects=labels)
+    description.has_tests = bool(job.tests)
     with (
         storing(out, description, fingerprint, seeded=seed is not None) as store,
         tallying(store, progress) as tally,

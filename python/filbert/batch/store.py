@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from filbert.batch.rows import Outcome, Positions, Rows, as_rows, join_rows
+from filbert.batch.term_tests import TEST_COLUMNS
 from filbert.latent.options import Method
 from filbert.latent.summaries import summary_columns
 
@@ -20,11 +21,12 @@ class Description:
     names: pd.Index | None  # by default, positions
     mixed: bool  # each response has a model of its own
     effects: dict[str, pd.Index]  # the labels of the terms that are kept, if the model is shared
+    has_tests: bool = False  # of whole terms
 
     @property
     def columns(self) -> list[str]:
         """The columns of the summaries."""
-        return summary_columns(self.method)
+        return [*summary_columns(self.method), *TEST_COLUMNS * self.has_tests]
 
     @property
     def status(self) -> list[str]:
