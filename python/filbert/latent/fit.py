@@ -313,6 +313,8 @@ class Fit(Displayed):
                   names the column of the horizontal axis or of those labels, or two coordinates,
                   and `split` the columns whose labels each get a curve or a map. By default both
                   follow from the model and `by`. `log` sets the scale, and `label` its name.
+                - "means": what `means` gives for the same arguments. The first of `names` runs
+                  along the axis, the next column has colours, and any others have panels.
                 - A term's name: its effect with a band, or a map of its field or over `geometry`.
                   For a smooth or a lag, `scale="response"` gives the mean or a ratio.
         """

@@ -11,6 +11,7 @@ from filbert._run import one_or_several
 from filbert.errors import InputError
 from filbert.latent.plots.check import check_panels
 from filbert.latent.plots.effects import effect_panels
+from filbert.latent.plots.means import plot_means
 from filbert.latent.plots.panels import FLAT, LARGE, MEDIUM, SMALL, WIDE, draw_grids
 from filbert.latent.plots.parameters import estimate, has_posterior, posterior, trace
 from filbert.latent.plots.predictions import plot_prediction
@@ -118,6 +119,7 @@ _KINDS: dict[str, Callable[..., "Figure"]] = {
     "residuals": _residuals,
     "survival": _survival,
     "prediction": plot_prediction,
+    "means": plot_means,
 }
 # The method of a fit to which a kind hands the options that are not its own.
 _HANDED_TO = {"prediction": "predict"}
