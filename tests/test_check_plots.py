@@ -87,6 +87,13 @@ def test_degenerate_counts_are_still_drawn(y):
         fit.plot(what).savefig(io.BytesIO(), dpi=20)
 
 
+def test_an_area_without_a_sample_is_left_out():
+    table = {"y": [1, 2, np.nan, 4, 2.5], "se": [1, 2, np.nan, 1, 0.5]}
+    fit = fb.Model("y ~ 1", table, se="se").fit("nested", seed=1)
+    assert heights(fit.plot("check").axes[0]).sum() == 4
+    assert len(fit.plot("residuals").axes[0].lines[0].get_xdata()) == 4
+
+
 def test_the_residuals_show_a_bend_and_a_column_that_the_model_lacks():
     rng = np.random.default_rng(1)
     x, side = rng.uniform(-2, 2, 400), rng.choice(["left", "right"], 400)

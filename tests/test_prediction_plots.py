@@ -69,6 +69,14 @@ def test_no_line_joins_rows_whose_other_covariates_differ():
     assert [line.get_linestyle() for line in axes.lines] == ["None"]
 
 
+def test_no_line_joins_rows_whose_exposures_differ():
+    fit = fb.Model("y ~ dose", visits(), family="poisson", exposure="year").fit("mode", seed=1)
+    styles = [
+        fit.plot("prediction", kind=k).axes[0].lines[0].get_linestyle() for k in ("mean", "rate")
+    ]
+    assert styles == ["None", "-"]
+
+
 def test_polygons_are_coloured_by_label_with_one_scale_for_all_years():
     options = {"by": ["year", "area"], "average": True, "above": 4}
     maps = maps_in(visit_fit().plot("prediction", geometry=SHAPES, **options))

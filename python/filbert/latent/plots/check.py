@@ -11,6 +11,7 @@ import pandas as pd
 from filbert._column import Floats
 from filbert._display import plot_text
 from filbert.errors import InputError
+from filbert.latent.plots.fitted import counted_rows
 from filbert.latent.plots.panels import INK, MUTED, Panel, percent
 from filbert.latent.plots.replicates import Replicates, chances, replicate
 from filbert.latent.plots.residuals import normal_quantiles
@@ -148,7 +149,7 @@ def _calibration(
 def check_panels(fit: "Fit", level: float) -> list[Panel]:
     """Return the panels of a posterior predictive check."""
     model = fit.model
-    if not (~np.isnan(model._response) & (model._weights > 0)).any():
+    if not counted_rows(model).any():
         raise InputError("No row has a response, so there is nothing to check.")
     if len(model._bounds.upper) or model._baselines:  # a bound is no value to set beside others
         curves = survival_panels(fit, level) if model._is_time or model._baselines else []

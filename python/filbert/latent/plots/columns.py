@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from filbert.latent.rows import Rows, rows_of
+from filbert.latent.plots.fitted import fitted_rows
 from filbert.latent.terms.interaction import fields_in
 from filbert.latent.terms.term import Term
 
@@ -25,6 +25,7 @@ class Roles:
     times: list[str] = field(default_factory=list)
     areas: list[str] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)  # labels, even if they are numbers
+    sizes: list[str] = field(default_factory=list)  # exposures and trials, where they count
 
     def is_label(self, name: str) -> bool:
         """Say whether a column names groups or areas, even if it does so by number."""
@@ -41,14 +42,9 @@ class Roles:
             self._add(factor)
 
 
-def fitted_rows(model: "Model", exclude: Any = ()) -> Rows:
-    """Prepare the model's own rows for the core to predict."""
-    return rows_of(model, None, exclude, dict.fromkeys(("exposure", "trials", "offset")), ())
-
-
 def roles_in(model: "Model", exclude: Any = ()) -> Roles:
     """Sort out the columns of a model's predictors, but for those of the terms in `exclude`."""
-    kept = {position for position, *_ in fitted_rows(model, exclude).terms}
+    kept = {position for position, *_ in fitted_rows(model, exclude=exclude).terms}
     read, terms, roles = [], [], Roles()
     for own in model._predictors:
         read += own.regression.sources()

@@ -197,8 +197,10 @@ def lay_out(keys: Keys, along: Any, split: Any, geometry: Any, inner: bool = Fal
 
     part = _codes(factors, keys.count)
     titles = [as_text(label) for label in cross(factors).labels] if factors else [""]
+    sizes = [] if keys.grouped else [n for n in keys.roles.sizes if n not in names]
     steady = all(
-        _codes([*factors, keys.read(name)], keys.count).max() == part.max() for name in free
+        _codes([*factors, keys.read(name)], keys.count).max() == part.max()
+        for name in [*free, *sizes]
     )
     sphere = keys.roles.sphere and names == keys.roles.coordinates
     if len(names) == 1 and geometry is None:

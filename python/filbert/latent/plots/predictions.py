@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from filbert.latent.fit import Fit
     from filbert.latent.model import Model
 
+_SIZES = ("exposure", "trials")
 _MOST_PANELS = 12
 _MOST_COINCIDENT = 0.05  # the share of points that may lie on others
 _NUDGE = 1e-4  # of the extent of the points
@@ -239,11 +240,15 @@ def plot_prediction(
     if log and not ((mean > 0).any() and (lower >= 0).all() and (above is None or above > 0)):
         raise InputError("log=True needs predictions, and any threshold, that are above 0.")
 
-    keys = Keys(roles_in(model, options.get("exclude", ())), rows, outer if grouped else None)
+    roles = roles_in(model, options.get("exclude", ()))
+    if kind in ("mean", "response", "link"):
+        sizes = (options.get(name, model._recipe.sources.get(name)) for name in _SIZES)
+        roles.sizes = [name for name in sizes if isinstance(name, str) and name in rows]
+    keys = Keys(roles, rows, outer if grouped else None)
     layout = lay_out(keys, along, split, geometry, inner=kind == "survival")
     if geometry is not None or len(layout.along) == 2:
         return _maps(found, layout, geometry, log)
-    as_fitted = not grouped and not any(options.get(n) is not None for n in ("exposure", "trials"))
+    as_fitted = not grouped and not any(options.get(n) is not None for n in _SIZES)
     observed = _observed(model, rows) if as_fitted and kind in ("mean", "response") else None
     interval = percent(DEFAULT_LEVEL if level is None else level)
     frame = Frame(

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from filbert import _core
 from filbert._column import Floats
-from filbert.latent.plots.columns import fitted_rows
+from filbert.latent.plots.fitted import counted_rows, fitted_rows
 from filbert.latent.prediction import Quantity, request_for, shown_responses
-from filbert.latent.row_kinds import with_row_kinds
 
 if TYPE_CHECKING:
     from filbert.latent.fit import Fit
@@ -59,7 +58,7 @@ def _draws(fit: "Fit", quantity: Quantity, stream: int = 0) -> Floats:
     """Predict by simulation and row. Every call has the same draws, and a stream its own noise."""
     model, joint = fit.model, fit._joint_draws()
     each = int(np.clip(_simulations(model) // joint.chains, 1, joint.kept))
-    rows = with_row_kinds(model, fitted_rows(model), quantity.kind)
+    rows = fitted_rows(model, quantity.kind)
     with fit._running(fit.seed ^ stream) as run:
         request = request_for(model, rows, quantity, run, draws=each)
         return _core.predict_draws(model._design, joint, request).reshape(rows.table.rows, -1).T
@@ -74,7 +73,7 @@ def replicate(fit: "Fit") -> Replicates:
     """Simulate the rows that have a response and a weight."""
     response, weights = shown_responses(fit.model), fit.model._weights
     most = np.clip(_MOST_VALUES // (_simulations(fit.model) * len(response)), 1, _MOST_COPIES)
-    copies = np.where(np.isnan(response), 0, np.minimum(np.ceil(weights), most))
+    copies = counted_rows(fit.model) * np.minimum(np.ceil(weights), most)
     rows = [np.flatnonzero(copies > copy) for copy in range(int(copies.max()))]
     simulated = [_draws(fit, Quantity("response"), k)[:, own] for k, own in enumerate(rows)]
     kept = np.concatenate(rows)

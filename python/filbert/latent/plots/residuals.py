@@ -14,7 +14,8 @@ from filbert._display import plot_text
 from filbert._labels import Factor, listing
 from filbert._run import one_or_several
 from filbert.errors import InputError
-from filbert.latent.plots.columns import fitted_rows, roles_in
+from filbert.latent.plots.columns import roles_in
+from filbert.latent.plots.fitted import counted_rows, fitted_rows
 from filbert.latent.plots.panels import BAND, INK, MUTED, Panel, evenly_spaced, percent
 from filbert.latent.plots.scales import (
     is_quantity,
@@ -25,7 +26,6 @@ from filbert.latent.plots.scales import (
 )
 from filbert.latent.prediction import Quantity, request_for
 from filbert.latent.regression import ArrayRegression
-from filbert.latent.row_kinds import with_row_kinds
 from filbert.latent.summaries import tail_probabilities
 
 if TYPE_CHECKING:
@@ -140,11 +140,11 @@ def _at_one_draw(fit: "Fit", seed: int | None) -> tuple[Floats, Floats, str]:
         quantity, name = Quantity("probability", first), f"fitted probability of {first}"
     elif model._levels is not None or model._baselines or len(model._bounds.upper):
         quantity, name = Quantity("link"), "linear predictor"
-    rows = with_row_kinds(model, fitted_rows(model), quantity.kind)
+    rows = fitted_rows(model, quantity.kind)
     with fit._running(seed) as run:
         residuals = _core.quantile_residuals(model._core_model, draw, run)[model._own_rows]
         fitted = _core.predict_draws(model._design, draw, request_for(model, rows, quantity, run))
-    return np.where(model._weights > 0, residuals, np.nan), fitted.ravel(), name
+    return np.where(counted_rows(model), residuals, np.nan), fitted.ravel(), name
 
 
 def _covariates(model: "Model", chosen: str | Iterable[str] | None) -> dict[str, Column]:
