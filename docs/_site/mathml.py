@@ -10,6 +10,7 @@ def _write(writer, node: nodes.Element) -> None:
     block = isinstance(node, nodes.math_block)
     markup = convert(node.astext(), display="block" if block else "inline")
     markup = markup.replace("<mi>&#x0007E;</mi>", "<mo>&#x223C;</mo>")  # \sim is a relation
+    markup = markup.replace("<mi>&#x02032;", '<mi class="prime">&#x02032;')
     if "\\" in markup:  # the converter passes on what it does not know
         getLogger(__name__).warning("Unknown LaTeX in %s", node.astext(), location=node)
     writer.body.append(f'<div class="equation">{markup}</div>' if block else markup)

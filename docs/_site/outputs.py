@@ -27,8 +27,9 @@ def add_outputs(app: Sphinx, document: nodes.document) -> None:
         return
     blocks = {block.line: block for block in document.findall(nodes.literal_block)}
     for output in run_page(page):
-        printed = nodes.literal_block("", output.printed, language="text", classes=["printed"])
-        added = [printed] if output.printed else []
+        text = output.printed
+        printed = nodes.literal_block(text, text, language="text", classes=["printed"])
+        added = [printed] if text else []
         name = f"{app.env.docname.replace('/', '-')}-{output.line}"
         added += [_image(app, own, f"{name}-{k}") for k, own in enumerate(output.pictures)]
         block = blocks[output.line]
