@@ -31,6 +31,7 @@ default_role = "literal"  # docstrings mark code with single backticks
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"  # most are private aliases; the docstrings say what is taken
 autodoc_preserve_defaults = True
+napoleon_numpy_docstring = False
 napoleon_use_ivar = True
 toc_object_entries_show_parents = "hide"
 
