@@ -19,6 +19,8 @@ constexpr double kCancelled = 1e-5;
 constexpr double kRoundedAway = 1e-11;
 // Variances that span more than this are those of contrasts in different units.
 constexpr double kMostUnequalVariances = 1e6;
+// With more degrees of freedom F is a chi-square to eight digits, and its own tail has fewer.
+constexpr double kNormalDf = 1e8;
 
 // target -= factor * source, with what is left of a cancellation made exactly zero.
 void subtract_multiple(Eigen::Ref<Vector> target, double factor, const Vector& source) {
@@ -98,16 +100,21 @@ Matrix determined_contrasts(Matrix contrasts, std::span<const double> undetermin
   return contrasts;
 }
 
+double df_or_infinity(double df) {
+  return df > kNormalDf ? std::numeric_limits<double>::infinity() : df;
+}
+
 Estimate estimate_contrast(const Fit& fit, std::span<const double> weights) {
   const Combination combination(weights);
   const double mean = combination.of(fit.approximation.coefficients.data());
   const double sd = std::sqrt(std::max(combination.variance(fit.covariance.data()), 0.0));
   if (sd == 0) return {mean, 0, 0, std::numeric_limits<double>::infinity()};
   const ContrastError student(fit.small_sample, combination, sd);
-  return {mean, sd, student.error, student.df};
+  return {mean, sd, student.error, df_or_infinity(student.df)};
 }
 
 Test f_test(double statistic, double df, double residual_df) {
+  residual_df = df_or_infinity(residual_df);
   const double squares = statistic * df;
   const double total = residual_df + squares;
   const double p_value = std::isinf(squares)       ? 0

@@ -22,6 +22,8 @@ std::vector<int> eliminate(Matrix& columns);
 // The combinations of the contrasts that are blind to all the undetermined directions.
 Matrix determined_contrasts(Matrix contrasts, std::span<const double> undetermined);
 
+double df_or_infinity(double df);
+
 // It does not check that the data determine the contrast.
 Estimate estimate_contrast(const Fit& fit, std::span<const double> weights);
 

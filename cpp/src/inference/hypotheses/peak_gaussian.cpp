@@ -15,6 +15,8 @@ namespace filbert {
 namespace {
 
 constexpr double kVarianceProbe = 1e-3;  // in the chart's coordinates, whose natural size is 1
+// Where a variance is all the penalty's but this share, its differences are those of rounding.
+constexpr double kLeastSampling = 1e-4;
 
 // One row, padded with zeros to this size.
 Vector dense_row(const SparseMatrix& matrix, int row, int size) {
@@ -52,29 +54,40 @@ void PeakGaussian::solve(Vector& x) {
   laplace_.finder.hessian.gaussian().solve(as_span(x));
 }
 
-Vector PeakGaussian::own_variances(const SparseMatrix& of_latent) {
-  Vector variances(of_latent.rows);
+PeakGaussian::OwnVariances PeakGaussian::own_variances(const SparseMatrix& of_latent,
+                                                       std::span<const int> terms) {
+  OwnVariances result{Vector(of_latent.rows), Vector(of_latent.rows)};
+  Vector pull;
   for (int row = 0; row < of_latent.rows; ++row) {
     progress_.advance(0);
     const Vector weights = dense_row(of_latent, row, structure().size());
     Vector solved = weights;
     laplace_.finder.hessian.gaussian().solve(as_span(solved), Border::kHeld);
-    variances[row] = std::max(0.0, weights.dot(solved));
+    result.whole[row] = result.sampling[row] = std::max(0.0, weights.dot(solved));
+    prior().multiply(solved, pull);
+    for (const int term : terms) {
+      const auto own =
+          Eigen::seqN(structure().offsets[term].latent, structure().layout(term).size());
+      result.sampling[row] -= solved(own).dot(pull(own));
+    }
   }
-  return variances;
+  return result;
 }
 
-// Satterthwaite's, from differences. It leaves the evaluator off the maximum.
-Vector PeakGaussian::own_dfs(const SparseMatrix& of_latent, const Vector& variances,
+// Satterthwaite's for the sampling part, from differences. The penalty's part is taken to move in
+// proportion, as when a smoothing parameter is known. It leaves the evaluator off the maximum.
+Vector PeakGaussian::own_dfs(const SparseMatrix& of_latent, const OwnVariances& variances,
                              std::span<const int> terms) {
   const int hypers = chart_.size();
-  Matrix slopes = Matrix::Zero(variances.size(), hypers);
+  const Vector sampling = variances.sampling.cwiseMax(kLeastSampling * variances.whole);
+  Matrix slopes = Matrix::Zero(sampling.size(), hypers);
   for (int k = 0; k < hypers; ++k) {
     const int term = structure().term_of(laplace_.problem.hyper.free()[k]);
     if (std::ranges::find(terms, term) != terms.end()) continue;
     visit(peak_.point + kVarianceProbe * Vector::Unit(peak_.point.size(), k));
-    const Vector ratios = own_variances(of_latent).cwiseQuotient(variances);
-    slopes.col(k) = (variances.array() > 0).select(ratios.array() - 1, 0) / kVarianceProbe;
+    const Vector growth = own_variances(of_latent, {}).whole - variances.whole;
+    slopes.col(k) =
+        (sampling.array() > 0).select(growth.cwiseQuotient(sampling), 0) / kVarianceProbe;
   }
   const Matrix covariance = peak_.covariance().topLeftCorner(hypers, hypers);
   const Vector spreads = times(slopes, covariance).cwiseProduct(slopes).rowwise().sum();
@@ -106,17 +119,17 @@ std::vector<Estimate> PeakGaussian::estimate(const SparseMatrix& of_latent,
     result.emplace_back(estimate_contrast(fit_, as_span(weights))).mean = mean;
   }
 
-  const Vector variances = own_variances(of_latent);
+  const OwnVariances variances = own_variances(of_latent, terms);
   const Vector dfs = own_dfs(of_latent, variances, terms);
   for (int row = 0; Estimate& own : result) {
-    const double variance = variances[row];
+    const double variance = variances.whole[row];
     const double total = own.error * own.error + variance;
     // The two parts' errors are taken to move together, as they do with the noise.
     const double spread =
         own.error * own.error / std::sqrt(own.df) + variance / std::sqrt(dfs[row++]);
     if (variance == 0) continue;
     own = {own.mean, std::sqrt(own.sd * own.sd + variance), std::sqrt(total),
-           (total / spread) * (total / spread)};
+           df_or_infinity((total / spread) * (total / spread))};
   }
   return result;
 }

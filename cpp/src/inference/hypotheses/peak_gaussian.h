@@ -27,10 +27,15 @@ class PeakGaussian {
                                  std::span<const int> terms);
 
  private:
+  // Of each row, with the coefficients known.
+  struct OwnVariances {
+    Vector whole;
+    Vector sampling;  // without what the penalties of the terms add
+  };
+
   void visit(const Vector& point);
-  // With the coefficients known.
-  Vector own_variances(const SparseMatrix& of_latent);
-  Vector own_dfs(const SparseMatrix& of_latent, const Vector& variances,
+  OwnVariances own_variances(const SparseMatrix& of_latent, std::span<const int> terms);
+  Vector own_dfs(const SparseMatrix& of_latent, const OwnVariances& variances,
                  std::span<const int> terms);
 
   const Fit& fit_;

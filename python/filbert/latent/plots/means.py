@@ -61,18 +61,17 @@ def _panel(
     gap = np.diff(np.sort(places)).min() if len(places) > 1 else 1
     step = gap * min(0.12, _WIDEST_DODGE / count)
     colours = palette(count, ordered=series is not None and series.dtype.kind == "f")
-    handles: list[Any] = []
     for k, (own, colour) in enumerate(zip(values, colours, strict=True)):
         order = np.argsort(places)
         x, (mean, lower, upper) = places[order], own[order].T
         if style == "curve":
             axes.fill_between(x, lower, upper, color=colour, **BAND)
-            handles += axes.plot(x, mean, color=colour)
+            axes.plot(x, mean, color=colour)
             continue
         x = x + step * (k - (count - 1) / 2)
         axes.vlines(x, lower, upper, color=colour)
         line = "-" if count > 1 or style == "values" else ""
-        handles += axes.plot(x, mean, f"o{line}", color=colour, linewidth=0.8, markersize=5)
+        axes.plot(x, mean, f"o{line}", color=colour, linewidth=0.8, markersize=5)
     if style == "levels":
         shown = evenly_spaced(len(along), _MOST_TICKS)
         words = [_word(label) for label in along[shown].tolist()]
@@ -82,9 +81,6 @@ def _panel(
         axes.set_xlim(-0.5, len(along) - 0.5)
     axes.set(xlabel=plot_text(along.name), ylabel=quantity)
     axes.set_title(title, fontsize="medium")
-    if series is not None:
-        words = [_word(label) for label in series.tolist()]
-        axes.legend(handles, words, title=plot_text(series.name), frameon=False, fontsize="small")
 
 
 def _quantity(fit: "Fit", kind: str, on: str | None, level: float) -> str:
@@ -155,4 +151,8 @@ def plot_means(
     limits = np.array([axes.get_ylim() for axes in figure.axes])
     for axes in figure.axes:
         axes.set_ylim(limits.min(), limits.max())
+    if series is not None:
+        words, title = [_word(label) for label in series.tolist()], plot_text(series.name)
+        lines = figure.axes[0].get_lines()
+        figure.legend(lines, words, title=title, loc="outside right center", frameon=False)
     return figure

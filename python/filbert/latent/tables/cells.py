@@ -127,9 +127,18 @@ class Cells:
             return False
         if self._quantity.kind == "link":
             return True
-        eta = np.zeros(self._grid.size)
-        alone = np.array_equal(self.inverse_link(eta), self.inverse_link(eta, _NUDGE))
-        return alone and model._baselines is None and model._levels is None
+        if model._baselines is not None or model._levels is not None:
+            return False
+        # At two places, since a Weibull's survival at its own scale hides its shape.
+        places = (self.own_links.mean, self.own_links.mean + 0.5)
+        return all(
+            (self.inverse_link(eta) == self.inverse_link(eta, _NUDGE)).all() for eta in places
+        )
+
+    @cached_property
+    def own_links(self) -> Estimates:
+        """The estimate of each cell's link."""
+        return self.link(self.each())
 
     @property
     def is_link(self) -> bool:

@@ -86,18 +86,24 @@ def _logarithms(values: Floats) -> Floats:
     return np.log(values)
 
 
+def _combined(weights: Sparse, values: Floats) -> Floats:
+    """Apply the weights along the last axis."""
+    rows = weights @ values.reshape(-1, values.shape[-1]).T
+    return np.asarray(rows).T.reshape(*values.shape[:-1], -1)
+
+
 def _estimate(cells: Cells, weights: Sparse, of_logs: bool) -> Estimates:
     """Estimate combinations of the cells' values, or of their logarithms."""
     if cells.follows_link and cells.is_link:
         return cells.link(weights)
     values = cells.at_estimates()
-    mean = weights @ (_logarithms(values) if of_logs else values)
+    mean = _combined(weights, _logarithms(values) if of_logs else values)
     if cells.follows_link:  # the delta method
-        slopes = cells.slopes(cells.link(cells.each()).mean) / (values if of_logs else 1)
+        slopes = cells.slopes(cells.own_links.mean) / (values if of_logs else 1)
         return cells.link(weights @ scipy.sparse.diags_array(slopes))._replace(mean=mean)
     # The draws have the heavy tails of a t already, so its scale is read from their quantiles.
     draws, df = cells.draws()[0], cells.link(weights).df
-    draws = (_logarithms(draws) if of_logs else draws) @ weights.T
+    draws = _combined(weights, _logarithms(draws) if of_logs else draws)
     lower, upper = np.quantile(draws, tail_probabilities(DEFAULT_LEVEL), axis=0)
     error = (upper - lower) / (2 * t_quantile(1 - DEFAULT_LEVEL, df))
     return Estimates(mean, draws.std(axis=0, ddof=1), error, df)
@@ -107,7 +113,7 @@ def _loadings(sds: Floats, sd_of_sum: float) -> Floats:
     """Take differences from a control to share one covariance, as they do in a one-way layout."""
     shared = (sd_of_sum**2 - np.sum(sds**2)) / max(1, len(sds) * (len(sds) - 1))
     shares = np.divide(shared, sds**2, np.zeros(len(sds)), where=sds > 0)
-    return np.sqrt(np.clip(shares, 0, _MOST_SHARED))
+    return np.asarray(np.sqrt(np.clip(shares, 0, _MOST_SHARED)))
 
 
 def _by_likelihood(
@@ -133,7 +139,7 @@ def _by_likelihood(
 def _by_draws(cells: Cells, pairs: _Pairs, ratio: bool, method: str, level: float) -> pd.DataFrame:
     draws = cells.draws()
     values = _logarithms(draws) if ratio and not cells.is_link else draws
-    gaps = (values.reshape(-1, values.shape[-1]) @ pairs.weights.T).reshape(*draws.shape[:2], -1)
+    gaps = _combined(pairs.weights, values)
     table = posterior_rows(np.exp(gaps) if ratio else gaps, method, level)
     return table.assign(p_above=(gaps > 0).mean(axis=(0, 1)))
 

@@ -10,7 +10,7 @@ import pandas as pd
 import scipy.sparse
 
 from filbert._column import Column, Floats, Mask, as_labels
-from filbert._labels import listing, spell
+from filbert._labels import Codes, listing, spell
 from filbert._run import one_or_several
 from filbert._sparse import to_scipy
 from filbert._table import Table
@@ -189,7 +189,7 @@ class Grid:
         coded = column.levels is not None and not column.huge
         if is_factor or coded or column.values.dtype.kind == "b":
             factor = column.factor(name)
-            places = np.arange(len(factor.labels))
+            places: Codes = np.arange(len(factor.labels), dtype=np.int32)
             if given is not None:
                 chosen = Column.read(as_labels(given, what), what).factor()
                 places = chosen.match(factor.labels, f"the model's {name!r}")

@@ -31,7 +31,7 @@ def _of_formula(model: "Model", predictors: Sequence[Predictor]) -> dict[str, _c
 
 def hypotheses_of_part(model: "Model") -> dict[str, _core.Hypothesis]:
     """Return those of one response's formulas and smooths, under its own names."""
-    found = {}
+    found: dict[str, _core.Hypothesis] = {}
     # The levels of a categorical response are tested together, so that none is the reference.
     together = model.family.name == "categorical"
     for predictors in [model._predictors] if together else [[own] for own in model._predictors]:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def _by_likelihood(cells: Cells, level: float) -> pd.DataFrame:
-    link = cells.link(cells.each())
+    link = cells.own_links
     if not cells.follows_link:
         draws = cells.draws()[0]
         ends = np.quantile(draws, tail_probabilities(level), axis=0)

@@ -108,7 +108,8 @@ def adjusted(
         return p_values, t_quantile(-np.expm1(np.log(level) / count), df)
     if adjust == "scheffe":
         rank, df = means - 1, np.minimum(df, _MOST_DF)
-        return special.fdtrc(rank, df, t**2 / rank), np.sqrt(rank * special.fdtri(rank, df, level))
+        p_values = np.asarray(special.fdtrc(rank, df, t**2 / rank), np.float64)
+        return p_values, np.sqrt(rank * special.fdtri(rank, df, level))
     # Stepwise tests have no intervals of their own.
     stepwise = {"holm": _holm, "fdr": _core.q_values}.get(adjust)
     p_values = stepwise(plain) if stepwise else np.minimum(1, count * plain)

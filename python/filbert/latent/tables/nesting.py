@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -48,6 +50,12 @@ def _pattern(design: Sparse) -> str:
     design = scipy.sparse.csr_array(design, copy=True)
     design.eliminate_zeros()
     return digest([design.indptr, pd.factorize(design.indices)[0], design.data])
+
+
+def _column_bytes(matrix: Any) -> list[bytes]:
+    columns = scipy.sparse.csc_array(matrix)
+    entries = np.c_[columns.indices, columns.data]
+    return [entries[start:end].tobytes() for start, end in pairwise(columns.indptr)]
 
 
 class _PredictorShape:
@@ -101,13 +109,19 @@ class _PredictorShape:
         else:
             yield from (frozenset([part]) for part in parts)
 
+    @cached_property
+    def _projection(self) -> tuple[Any, Any]:
+        """Its columns at a length of 1, and the inverse of their inner products."""
+        own = self.columns @ scipy.sparse.diags_array(self.columns.power(2).sum(axis=0) ** -0.5)
+        return own, np.linalg.pinv((own.T @ own).toarray(), 1e-14, hermitian=True)
+
     def spans(self, columns: Any) -> bool:
         """Say whether its coefficients can make all of these columns."""
-        own = self.columns @ scipy.sparse.diags_array(self.columns.power(2).sum(axis=0) ** -0.5)
-        inverse = np.linalg.pinv((own.T @ own).toarray(), 1e-14, hermitian=True)
-        columns = scipy.sparse.csc_array(columns)
-        for k in range(columns.shape[1]):
-            rest = columns[:, [k]].toarray()[:, 0]
+        columns, known = scipy.sparse.csc_array(columns), {b"", *_column_bytes(self.columns)}
+        for k, content in enumerate(_column_bytes(columns)):
+            if content in known:  # as most are, which saves a large inverse
+                continue
+            (own, inverse), rest = self._projection, columns[:, [k]].toarray()[:, 0]
             size = np.linalg.norm(rest)
             for _ in range(3):  # the normal equations lose digits, which repeating them regains
                 rest = rest - own @ (inverse @ (own.T @ rest))

@@ -26,7 +26,8 @@ def t_tail(t: Floats, df: Floats) -> Floats:
 def t_statistics(estimates: Estimates) -> Floats:
     """Return NaN for what has no error, such as a difference that the model holds at 0."""
     unknown = np.full(len(estimates.mean), np.nan)
-    return np.divide(estimates.mean, estimates.error, unknown, where=estimates.error > 0)
+    np.divide(estimates.mean, estimates.error, unknown, where=estimates.error > 0)
+    return unknown
 
 
 def likelihood_rows(
