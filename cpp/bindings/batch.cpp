@@ -38,7 +38,7 @@ std::vector<BatchResult> fit_rows(const Design& design, const Array<double>& val
 void bind_batch(py::module_& module) {
   bind_record(module, "BatchOptions", Field("fit", &BatchOptions::fit),
               Field("contrasts", &BatchOptions::contrasts),
-              Field("effects", &BatchOptions::effects));
+              Field("effects", &BatchOptions::effects), Field("level", &BatchOptions::level));
   using R = BatchResult;
   bind_record(module, "BatchResult", Field("summary", &R::summary),
               Field("converged", &R::converged), Field("message", &R::message),

@@ -13,7 +13,7 @@ namespace filbert::bindings {
 
 template <>
 struct Crossing<Method> {
-  static constexpr std::array<std::string_view, 4> kNames{"nuts", "nested", "mode", "ml"};
+  static constexpr std::array<std::string_view, 5> kNames{"nuts", "nested", "mode", "ml", "prior"};
 
   static py::object show(Method method, py::handle /*owner*/) {
     return py::cast(kNames.at(static_cast<std::size_t>(method)));
@@ -111,11 +111,12 @@ void bind_fit_records(py::module_& module) {
   bind_record(module, "EffectMarginals", Field("weights", &E::weights), Field("mean", &E::mean),
               Field("sd", &E::sd), Field("skewness", &E::skewness));
   using A = Approximation;
-  bind_record(module, "Approximation", Field("points", &A::points), Field("weights", &A::weights),
-              Field("samples", &A::samples), Field("coefficients", &A::coefficients),
-              Field("parameters", &A::parameters), Field("latent", &A::latent),
-              Field("modes", &A::modes), Field("point_modes", &A::point_modes),
-              Field("undetermined", &A::undetermined));
+  bind_record(
+      module, "Approximation", Field("points", &A::points), Field("weights", &A::weights),
+      Field("samples", &A::samples), Field("coefficients", &A::coefficients),
+      Field("parameters", &A::parameters), Field("latent", &A::latent), Field("modes", &A::modes),
+      Field("point_modes", &A::point_modes), Field("undetermined", &A::undetermined),
+      Field("coefficient_marginals", &A::coefficient_marginals), Field("quantiles", &A::quantiles));
   bind_record(module, "Peak", Field("anchor", &Peak::anchor), Field("point", &Peak::point),
               Field("curvature", &Peak::curvature), Field("height", &Peak::height),
               Field("lacks_intervals", &Peak::lacks_intervals));
@@ -170,13 +171,30 @@ void bind_fit(py::module_& module) {
   module.def(
       "draws_side_by_side",
       py::overload_cast<const Model&, Pieces, const std::vector<const Draws*>&>(&side_by_side));
-  module.def("summarise_effects",
-             [](const Design& design, const Fit& fitted, int term, const RunOptions& run) {
-               return Summaries::show(
-                   without_gil([&] { return summarise_effects(design, fitted, term, run); }));
-             });
-  module.def("contrast", [](const Fit& fitted, const Array<double>& weights) {
-    return Summaries::show({contrast(fitted, as_span(weights))});
+  module.def("summarise_effects", [](const Design& design, const Fit& fitted, int term,
+                                     const RunOptions& run, double level) {
+    return Summaries::show(
+        without_gil([&] { return summarise_effects(design, fitted, term, run, level); }));
+  });
+  module.def(
+      "contrast",
+      [](const Fit& fitted, const Array<double>& weights, double level) {
+        return Summaries::show({contrast(fitted, as_span(weights), level)});
+      },
+      py::arg("fit"), py::arg("weights"), py::arg("level") = kDefaultLevel);
+  module.def("summarise", [](const Model& model, const Fit& fitted, double level,
+                             const FitOptions& options) {
+    return Summaries::show(without_gil([&] { return summarise(model, fitted, level, options); }));
+  });
+  // A row of `values` has the chains of one quantity. With 0 chains its draws are independent.
+  module.def("summarise_draws", [](const Array<double>& values, int chains, double level) {
+    std::vector<double> draws = as_vector(values);
+    std::vector<Summary> rows(values.shape(0));
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const auto own = std::span(draws).subspan(row * values.shape(1), values.shape(1));
+      rows[row] = chains > 0 ? summarise_chains(own, chains, level) : summarise_draws(own, level);
+    }
+    return Summaries::show(rows);
   });
   module.def("effect_draws", [](const Design& design, const Draws& draws, int term) {
     return as_array(without_gil([&] { return effects_of_draws(design, draws, term); }));

@@ -21,11 +21,11 @@ struct Request {
           const Array<double>& exposure, const Array<double>& trials, PredictOptions::Kind kind,
           std::string of, std::vector<double> scores, const Array<int>& groups,
           const Array<double>& weights, bool average, std::optional<double> above,
-          std::optional<int> draws, const RunOptions& run, double time)
+          std::optional<int> draws, const RunOptions& run, double time, double level)
       : owners(py::make_tuple(py::tuple(predictors), py::tuple(terms), exposure, trials, groups,
                               weights)),
         options{kind, as_span(groups), as_span(weights),  average, above, draws,
-                run,  std::move(of),   std::move(scores), time} {
+                run,  std::move(of),   std::move(scores), time,    level} {
     std::vector<FurtherRows> all;
     for (auto& [fixed, offset] :
          predictors.cast<std::vector<std::pair<const SparseMatrix*, Array<double>>>>())
@@ -54,6 +54,10 @@ void bind_checks(py::module_& module) {
               Field("pointwise", &Loo::pointwise), Field("pareto_k", &Loo::pareto_k),
               Field("approximated", &Loo::approximated), Field("unreliable", &Loo::unreliable));
   module.def("loo", &loo, py::call_guard<py::gil_scoped_release>());
+  module.def("loo_by_group", [](const Model& model, const Draws& draws, const Array<int>& groups,
+                                const RunOptions& run) {
+    return without_gil([&] { return loo_by_group(model, draws, as_span(groups), run); });
+  });
   module.def("standard_error_of_sum",
              [](const Array<double>& pointwise, const Array<double>& weights) {
                return standard_error_of_sum(as_span(pointwise), as_span(weights));
@@ -87,11 +91,11 @@ void bind_prediction(py::module_& module) {
       .def(py::init<int, const py::list&, const py::list&, const Array<double>&,
                     const Array<double>&, Kind, std::string, std::vector<double>, const Array<int>&,
                     const Array<double>&, bool, std::optional<double>, std::optional<int>,
-                    const RunOptions&, double>(),
+                    const RunOptions&, double, double>(),
            py::arg("part"), py::arg("predictors"), py::arg("terms"), py::arg("exposure"),
            py::arg("trials"), py::arg("kind"), py::arg("of"), py::arg("scores"), py::arg("groups"),
            py::arg("weights"), py::arg("average"), py::arg("above"), py::arg("draws"),
-           py::arg("run"), py::arg("time") = 0.0)
+           py::arg("run"), py::arg("time") = 0.0, py::arg("level") = kDefaultLevel)
       .def("set_strata",
            [](Request& request, const Array<int>& strata, const Array<double>& responses) {
              request.owners = py::make_tuple(request.owners, strata, responses);

@@ -23,6 +23,7 @@ struct BatchOptions {
   std::vector<int> effects;  // the terms to summarise, by their positions in ModelSpec::terms
   // An exception from one fit is that response's result, unless this is set and returns true.
   std::function<bool(const std::exception&)> ends_batch;
+  double level = kDefaultLevel;  // of all intervals
 };
 
 // What is kept of one fit.

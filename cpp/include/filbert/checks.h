@@ -38,6 +38,15 @@ struct Loo {
 Loo loo(const Model& model, const Draws& draws, const RunOptions& run = {},
         std::optional<int> part = {});
 
+// Leaves out whole groups, such as sites, years or spatial blocks. `groups` has one for each row,
+// counted from 0, or -1 for a row that always stays. The result is by group where `loo` is by row.
+//
+// At each of some draws of the hyperparameters, the effects and coefficients are integrated out
+// with and without the group, so the cost grows with groups times rows. Only the hyperparameters
+// are left to importance sampling. Throws RowError for a group that the model cannot do without.
+Loo loo_by_group(const Model& model, const Draws& draws, std::span<const int> groups,
+                 const RunOptions& run = {});
+
 // The standard error of elpd, or of a difference between two, from its parts and the rows' weights.
 double standard_error_of_sum(std::span<const double> pointwise, std::span<const double> weights);
 

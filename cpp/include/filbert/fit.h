@@ -22,6 +22,7 @@ enum class Method : std::uint8_t {
   kNested,  // deterministic integration over the hyperparameters
   kMode,    // hyperparameters held at their posterior mode
   kMl,      // maximum (Laplace) likelihood
+  kPrior,   // independent draws from the prior, in one chain
 };
 
 struct FitOptions {
@@ -78,7 +79,8 @@ struct SearchReport {
   std::vector<std::string> choices;  // designs, retries and starts left out, as sentences
 };
 
-// The marginals of the effects (each term's in turn), as mixtures of skewed normals.
+// The marginals of the effects (each term's in turn) or the coefficients, as mixtures of skewed
+// normals.
 struct EffectMarginals {
   std::vector<double> weights;  // of the components
   std::vector<double> mean;     // component, effect
@@ -100,6 +102,10 @@ struct Approximation {
   // For kMl, which holds aliased coefficients at 0: direction, coefficient. The data say nothing
   // along these, so only a contrast that is orthogonal to all of them has an estimate.
   std::vector<double> undetermined;
+  // For intervals at other levels. kNested and kMode have the first, and kNested the second: the
+  // quantiles of the free hyperparameters at evenly spaced normal scores (score, parameter).
+  EffectMarginals coefficient_marginals;
+  std::vector<double> quantiles;
 };
 
 // For kMl: the maximum in the search's own coordinates, from which intervals and draws start.
@@ -127,7 +133,7 @@ struct Fit {
   bool exact = false;
   bool reml = false;
   std::vector<std::string> names;  // the coefficients, and then the free hyperparameters
-  std::vector<Summary> summary;    // one for each name
+  std::vector<Summary> summary;    // one for each name, at kDefaultLevel
   std::vector<double> covariance;  // of the coefficients
   std::vector<Finding> findings;
   Pilot pilot;
@@ -139,7 +145,7 @@ struct Fit {
   double aic = kNone;
   double bic = kNone;
 
-  Draws draws;                       // kNuts; for the other methods see make_draws
+  Draws draws;                       // kNuts and kPrior; for the other methods see make_draws
   std::vector<NutsStats> stats;      // kNuts: chain, draw
   EffectMarginals effect_marginals;  // empty if `draws` holds every latent draw
   Approximation approximation;
@@ -156,12 +162,17 @@ Fit fit(const Model& model, const FitOptions& options = {});
 // Adds the profile intervals of the hyperparameters to a fit by kMl that was made without them.
 Fit with_intervals(const Model& model, Fit fit, const FitOptions& options = {});
 
+// Fit::summary with intervals at any level. For kMl it profiles the likelihood again, unless the
+// fit has no intervals and `options.intervals` is false.
+std::vector<Summary> summarise(const Model& model, const Fit& fit, double level,
+                               const FitOptions& options = {});
+
 // A summary for each effect of one term, by its position in ModelSpec::terms.
 std::vector<Summary> summarise_effects(const Design& design, const Fit& fit, int term,
-                                       const RunOptions& run = {});
+                                       const RunOptions& run = {}, double level = kDefaultLevel);
 
 // The summary of dot(weights, coefficients). Throws InputError if that is undetermined.
-Summary contrast(const Fit& fit, std::span<const double> weights);
+Summary contrast(const Fit& fit, std::span<const double> weights, double level = kDefaultLevel);
 
 // One chain of independent joint draws from a fit by kNested, kMode or kMl: `options.draws` of
 // them, with the latent ones thinned to `options.latent_bytes`.

@@ -72,6 +72,7 @@ struct PredictOptions {
   std::vector<double> scores = {};  // what a simulated level counts as; by default its position
   // NOLINTEND(readability-redundant-member-init)
   double time = 0;
+  double level = kDefaultLevel;  // of the intervals
 };
 
 // Means that a few extreme draws decide, as they can far outside the data. They are not to be used.

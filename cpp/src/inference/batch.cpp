@@ -13,6 +13,7 @@
 #include "latent/priors/hyperparameters.h"
 #include "latent/problem.h"
 #include "latent/structure.h"
+#include "support/interval.h"
 #include "support/parallel.h"
 #include "support/progress.h"
 #include "support/text.h"
@@ -23,6 +24,7 @@ namespace {
 // A mistake in the options would otherwise be reported once for every response.
 void check_batch(const Design& design, std::int64_t count, const BatchOptions& options) {
   if (count < 0) throw InputError(text("The number of responses must not be negative: ", count));
+  [[maybe_unused]] const Interval checked(options.level);
   const std::size_t coefficients = design.coefficient_names().size();
   for (const auto& weights : options.contrasts) {
     if (weights.size() != coefficients) {
@@ -54,7 +56,7 @@ BatchResult condense_fit(const Design& design, const Fit& fitted, const Contrast
   }
   for (const int term : options.effects) {
     const std::vector<Summary> effects =
-        summarise_effects(design, fitted, term, {.threads = 1, .progress = {}});
+        summarise_effects(design, fitted, term, {.threads = 1, .progress = {}}, options.level);
     result.summary.insert(result.summary.end(), effects.begin(), effects.end());
   }
   for (const Finding& finding : findings) {
@@ -75,7 +77,7 @@ std::optional<BatchResult> fit_separated(const Model& model, const FitOptions& o
                           problem.layout.factors.size() == model.design().spec().parts.size();
   if (own.method != Method::kMl || !problem.plain.separating || !plain_rows) return std::nullopt;
   try {
-    const SeparatedFit separated(model, own);
+    const SeparatedFit separated(model, own, options.level);
     const auto contrast_of = [&](auto weights) { return separated.contrast(weights); };
     return condense_fit(model.design(), separated.fit(), contrast_of, options);
   } catch (const FitError&) {
@@ -97,8 +99,9 @@ BatchResult fit_response(const Design& design, Response response, const BatchOpt
   try {
     const Model model(design, std::move(response));
     if (auto separated = fit_separated(model, own, options)) return std::move(*separated);
-    const Fit fitted = fit(model, own);
-    const auto contrast_of = [&](auto weights) { return contrast(fitted, weights); };
+    Fit fitted = fit(model, own);
+    fitted.summary = summarise(model, fitted, options.level, own);
+    const auto contrast_of = [&](auto weights) { return contrast(fitted, weights, options.level); };
     return condense_fit(design, fitted, contrast_of, options);
   } catch (const std::exception& error) {
     if (cancelled || (options.ends_batch && options.ends_batch(error))) throw;

@@ -7,6 +7,7 @@
 #include "filbert/errors.h"
 #include "inference/job.h"
 #include "inference/ml/likelihood_model.h"
+#include "inference/prior/prior_draws.h"
 #include "inference/search/identifiability.h"
 #include "inference/search/small_basis.h"
 #include "support/parallel.h"
@@ -59,6 +60,8 @@ void run_job(Job& job) {
       break;
     case Method::kMl:
       fit_ml(job);
+      break;
+    case Method::kPrior:  // it has no search, and so no job
       break;
   }
   hear_objections(job);
@@ -132,6 +135,7 @@ bool Fit::converged() const { return std::ranges::none_of(findings, &Finding::se
 
 Fit fit(const Model& model, const FitOptions& options) {
   check_options(options);
+  if (options.method == Method::kPrior) return draw_from_prior(model, options);
   if (options.method != Method::kMl) return run_method(model, options);
   const LikelihoodModel own(model);
   Fit result = run_method(own.model(), options);

@@ -123,6 +123,18 @@ Model::Problem::Problem(Design given_design, Response given_response)
       plain(*this),
       coefficients(*this) {}
 
+Model::Problem::Problem(const Problem& whole, Response fewer)
+    : response(std::move(fewer)),
+      design(whole.design),
+      fitted(whole.fitted),
+      structure(fitted.structure()),
+      layout(structure.row_layout),
+      observed(structure, response),
+      hyper(whole.hyper),
+      exact_rows(ExactRows::of(structure, observed, hyper)),
+      plain(whole.plain),
+      coefficients(whole.coefficients) {}
+
 Model::Model(Design design, Response response)
     : problem_(std::make_shared<const Problem>(std::move(design), std::move(response))) {}
 

@@ -15,6 +15,8 @@ namespace filbert {
 // What belongs to one response: the data, and the priors in their units.
 struct Model::Problem {
   Problem(Design given_design, Response given_response);
+  // The same model and priors, for a response with more of its values missing.
+  Problem(const Problem& whole, Response fewer);
 
   [[nodiscard]] bool quadratic() const { return layout.quadratic; }
   [[nodiscard]] bool concave() const { return layout.concave; }

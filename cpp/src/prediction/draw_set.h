@@ -64,7 +64,7 @@ class DrawSet {
 
 // What prediction draws at random. Each has streams of its own, apart from those of a fit, which
 // often has the same seed.
-enum class Noise : std::uint8_t { kNewLevels = 1, kResponses, kResiduals };
+enum class Noise : std::uint8_t { kNewLevels = 1, kResponses, kResiduals, kRemainders };
 
 inline Random noise_stream(std::uint64_t seed, Noise use, std::uint64_t index) {
   return Random(Random(seed, ~static_cast<std::uint64_t>(use))(), index);

@@ -85,20 +85,6 @@ void add_left_out(const Laplace& laplace, const Matrix& roots, int index, std::s
     log_densities[i] += weights[rows[i]] > 0 ? values[i] + constants[i] : 0;
 }
 
-void evaluate_at(const DrawSet& draws, int draw, Laplace& laplace) {
-  const Problem& problem = laplace.problem;
-  const Vector x = problem.structure.joint_vector(draws.latent(draw), draws.coefficients(draw));
-  const auto evaluate = [&] {
-    if (!problem.concave()) laplace.finder.start_from(x);  // it says which mode of x is meant
-    return std::isfinite(laplace.log_marginal(draws.theta(problem.hyper, draw)));
-  };
-  if (laplace.anchored() || !evaluate()) {
-    laplace.anchor_noise(x.tail(problem.structure.fixed.size()));
-    if (!evaluate())
-      throw FitError("The Laplace approximation fails at a draw of the hyperparameters.");
-  }
-}
-
 LeftOut average_over_theta(std::span<const double> log_densities, double weight, double leverage) {
   constexpr double kLeastEffectiveShare = 0.05;
   std::vector<double> log_weights(log_densities.size());
@@ -115,12 +101,33 @@ LeftOut average_over_theta(std::span<const double> log_densities, double weight,
 
 }  // namespace
 
+double evaluate_at(const DrawSet& draws, int draw, Laplace& laplace) {
+  const Problem& problem = laplace.problem;
+  const Vector x = problem.structure.joint_vector(draws.latent(draw), draws.coefficients(draw));
+  double value = 0;
+  const auto evaluate = [&] {
+    if (!problem.concave()) laplace.finder.start_from(x);  // it says which mode of x is meant
+    value = laplace.log_marginal(draws.theta(problem.hyper, draw));
+    return std::isfinite(value);
+  };
+  if (laplace.anchored() || !evaluate()) {
+    laplace.anchor_noise(x.tail(problem.structure.fixed.size()));
+    if (!evaluate())
+      throw FitError("The Laplace approximation fails at a draw of the hyperparameters.");
+  }
+  return value;
+}
+
+double evaluation_work(const Problem& problem) {
+  return 50.0 + problem.layout.rows + 2.0 * problem.structure.size() +
+         problem.structure.gaussian->symbolic.flops() / 100;
+}
+
 std::vector<LeftOut> laplace_loo(const Problem& problem, const DrawSet& draws, int part,
                                  std::span<const int> rows, const RunOptions& run) {
   // A row that sways the hyperparameters needs many, so a small model gets more.
-  const double work = 50.0 + problem.layout.rows + 2.0 * problem.structure.size() +
-                      problem.structure.gaussian->symbolic.flops() / 100;
-  const auto wanted = static_cast<std::int64_t>(std::clamp(3e5 / work, 100.0, 1000.0));
+  const auto wanted =
+      static_cast<std::int64_t>(std::clamp(3e5 / evaluation_work(problem), 100.0, 1000.0));
   constexpr std::int64_t kPointsInTask = 25;  // each starts from the mode of the one before
   if (rows.empty()) return {};
   const std::int64_t points =

@@ -3,10 +3,17 @@
 #include <span>
 #include <vector>
 
-#include "latent/problem.h"
+#include "latent/laplace.h"
 #include "prediction/draw_set.h"
 
 namespace filbert {
+
+// Evaluates at a draw's hyperparameters, and returns log p(y | theta). Where x has no mode, it
+// anchors the noise from then on. Throws FitError if that fails too.
+double evaluate_at(const DrawSet& draws, int draw, Laplace& laplace);
+
+// Roughly, the time of one evaluation in tenths of a microsecond.
+double evaluation_work(const Problem& problem);
 
 struct LeftOut {
   double log_density;  // log p(y | the other rows)

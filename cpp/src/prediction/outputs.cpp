@@ -10,6 +10,7 @@
 #include "latent/families/cox.h"
 #include "latent/families/levels.h"
 #include "latent/undetermined.h"
+#include "support/interval.h"
 #include "support/text.h"
 
 namespace filbert {
@@ -151,11 +152,11 @@ void Outputs::convert(const Tile& tile) const {
   });
 }
 
-Summary summarise_output(std::span<double> draws) {
+Summary summarise_output(std::span<double> draws, double level) {
   constexpr double kLargest = std::numeric_limits<double>::max();
   std::size_t infinite = 0;
   for (const double value : draws) infinite += std::abs(value) <= kLargest ? 0 : 1;
-  if (infinite == 0 && draws.size() > 1) return summarise_draws(draws);
+  if (infinite == 0 && draws.size() > 1) return summarise_draws(draws, level);
   double sum = 0;
   for (const double value : draws) sum += value;
   if (std::isnan(sum)) {
@@ -165,11 +166,12 @@ Summary summarise_output(std::span<double> draws) {
   const auto quantile = [&](double p) {
     return draws[std::lround(p * static_cast<double>(draws.size() - 1))];
   };
+  const Interval interval(level);
   return {.mean = sum,
           .sd = draws.front() == draws.back() ? 0 : std::abs(sum),
-          .lower = quantile(0.025),
+          .lower = quantile(interval.lower),
           .median = quantile(0.5),
-          .upper = quantile(0.975)};
+          .upper = quantile(interval.upper)};
 }
 
 }  // namespace filbert

@@ -43,6 +43,6 @@ class Outputs {
 
 // Reorders the draws. Infinite ones are possible: the link at an exposure of 0, or a mean that
 // overflows.
-Summary summarise_output(std::span<double> draws);
+Summary summarise_output(std::span<double> draws, double level = kDefaultLevel);
 
 }  // namespace filbert

@@ -9,6 +9,7 @@
 #include "prediction/draw_set.h"
 #include "prediction/outputs.h"
 #include "prediction/ruled_means.h"
+#include "support/interval.h"
 
 namespace filbert {
 namespace {
@@ -54,6 +55,7 @@ void ignore_rounding(std::span<const Summary> summary, std::span<double> pulls) 
 Prediction predict(const Design& design, const Fit& fit, const Draws& draws,
                    const PredictionRows& rows, const PredictOptions& options) {
   if (options.above && std::isnan(*options.above)) throw InputError("above must be a number.");
+  const bool other_level = !Interval(options.level).is_default();
   const DrawSet chosen(design, draws, options.draws);
   Outputs outputs(chosen, rows, options);
   Prediction result{std::vector<Summary>(outputs.size()),
@@ -63,6 +65,7 @@ Prediction predict(const Design& design, const Fit& fit, const Draws& draws,
   outputs.send([&](int output, std::span<double> values) {
     result.summary[output] = summarise_output(values);
     pulls[output] = pull_of_few_draws(values, result.summary[output]);
+    if (other_level) copy_limits(summarise_output(values, options.level), result.summary[output]);
     if (!options.above) return;
     const auto count = std::ranges::count_if(
         values, [limit = *options.above](double value) { return value > limit; });

@@ -11,6 +11,7 @@
 #include "sampling/mixing.h"
 #include "sampling/selection.h"
 #include "support/dense.h"
+#include "support/interval.h"
 #include "support/special.h"
 #include "support/text.h"
 
@@ -78,7 +79,8 @@ std::vector<RankedValue> fold_at_median(std::vector<RankedValue> sorted) {
 
 }  // namespace
 
-Summary summarise_draws(std::span<double> draws) {
+Summary summarise_draws(std::span<double> draws, double level) {
+  const Interval interval(level);
   Summary summary;
   if (draws.empty()) return summary;
   const auto values = as_const_vector(draws).array();
@@ -87,19 +89,20 @@ Summary summarise_draws(std::span<double> draws) {
   if (std::isnan(summary.mean)) return summary;
   summary.sd =
       std::sqrt((values - summary.mean).square().sum() / static_cast<double>(draws.size() - 1));
-  const auto [lower, median, upper] = draw_quantiles<3>(draws, {0.025, 0.5, 0.975});
+  const auto [lower, median, upper] =
+      draw_quantiles<3>(draws, {interval.lower, 0.5, interval.upper});
   summary.lower = lower;
   summary.median = median;
   summary.upper = upper;
   return summary;
 }
 
-Summary summarise_chains(std::span<const double> draws, int chains) {
+Summary summarise_chains(std::span<const double> draws, int chains, double level) {
   if (chains < 1 || draws.size() % chains != 0) {
     throw InputError(text(draws.size(), " draws do not make ", chains, " chains of one length."));
   }
   std::vector<double> reordered(draws.begin(), draws.end());
-  Summary summary = summarise_draws(reordered);
+  Summary summary = summarise_draws(reordered, level);
   const std::size_t length = draws.size() / chains;
   if (length < 4 || !std::isfinite(summary.mean)) return summary;
 

@@ -13,6 +13,7 @@ from filbert._arrays import as_array, library_of
 from filbert._column import Column, Floats
 from filbert._labels import listing
 from filbert._table import Table
+from filbert.batch.annotated import Variables, is_anndata
 from filbert.batch.rows import Positions
 from filbert.errors import InputError
 
@@ -46,7 +47,7 @@ def _release_pages(array: Any) -> None:
 
 
 class Columns:
-    """A table, an array, a memory map or a sparse matrix, whose rows are those of a model.
+    """A table, an array, a memory map, a sparse matrix or an AnnData, whose rows are a model's.
 
     Attributes:
         count: The number of columns.
@@ -54,7 +55,12 @@ class Columns:
     """
 
     def __init__(
-        self, values: Any, table: Table, what: str, code: Callable[[Column], Floats] | None = None
+        self,
+        values: Any,
+        table: Table,
+        what: str,
+        code: Callable[[Column], Floats] | None = None,
+        layer: str | None = None,
     ) -> None:
         """`code` turns a column into numbers, where it does not hold them as they are wanted."""
         self._what, self._table, self._code = what, table, code
@@ -66,6 +72,9 @@ class Columns:
             for name, column in values.items():
                 table.check_rows(column, len(as_array(column, what)), f"{what}[{name!r}]")
             self._column, shape = columns.__getitem__, (table.given_rows, len(columns))
+        elif is_anndata(values):
+            self._matrix = variables = Variables(values, layer, table, what)
+            self.names, shape = variables.names, variables.shape
         else:
             shape = self._take(values)
         if shape[0] != table.given_rows == shape[1]:

@@ -172,6 +172,8 @@ def _resume(wanted: Folder, *, seeded: bool) -> Folder:
     ]
     if seeded and wanted.description.seed != found.description.seed:
         differences.append(f"seed (it has seed={found.description.seed})")
+    if wanted.description.level != found.description.level:
+        differences.append(f"level (it has level={found.description.level})")
     if differences:
         raise other_batch(wanted.path, " and ".join(differences))
     return found

@@ -94,8 +94,9 @@ class LatentJob(Job):
         seed: int,
         contrasts: Contrasts | None,
         effects: list[str],
+        level: float,
     ) -> None:
-        self.model, self.settings, self.seed = model, settings, seed
+        self.model, self.settings, self.seed, self.level = model, settings, seed, level
         contrasts = check_contrasts(contrasts)
         coefficients = model._design.coefficient_names
         self.contrasts = contrast_weights(contrasts, coefficients)
@@ -113,7 +114,7 @@ class LatentJob(Job):
         """Fit a block, in the core's own loop over threads."""
         fit = core_options(self.settings, _core.RunOptions(self.seed, threads, report))
         options = _core.BatchOptions(
-            {"fit": fit, "contrasts": self.contrasts, "effects": self.terms}
+            {"fit": fit, "contrasts": self.contrasts, "effects": self.terms, "level": self.level}
         )
         outcomes = [
             Outcome(

@@ -26,7 +26,13 @@ from filbert.batch.tally import Tally, tallying
 from filbert.errors import InputError
 from filbert.latent.fittable import Fittable
 from filbert.latent.options import Method, check_options
-from filbert.latent.summaries import ALL_COLUMNS, Contrasts, check_contrasts
+from filbert.latent.summaries import (
+    ALL_COLUMNS,
+    DEFAULT_LEVEL,
+    Contrasts,
+    check_contrasts,
+    check_level,
+)
 from filbert.tree.fit import TreeFit
 from filbert.tree.model import TreeModel
 
@@ -36,8 +42,8 @@ Task = tuple[Positions, AnyModel]
 _TREE_OPTIONS = inspect.signature(TreeModel.fit).parameters.keys() - {"self", "init", "draws"}
 
 
-def _tree_outcome(fit: TreeFit) -> Outcome:
-    effects = pd.concat([fit.exposure_effects(), fit.covariate_effects()])
+def _tree_outcome(fit: TreeFit, level: float) -> Outcome:
+    effects = pd.concat([fit.exposure_effects(level), fit.covariate_effects(level)])
     summary = effects.rename(columns={"lower": "q2.5", "upper": "q97.5"})
     return Outcome(
         texts([f"{column}[{outcome}]" for outcome, column in effects.index]),
@@ -57,6 +63,7 @@ class _SeparateJob(Job):
     contrasts: Contrasts
     effects: list[str]
     seed: int
+    level: float
 
     def run(self, task: AnyModel, threads: int, report: Report | None) -> list[Outcome]:
         start = time.perf_counter()
@@ -70,8 +77,8 @@ class _SeparateJob(Job):
     def _fit(self, model: AnyModel, threads: int, report: Report | None) -> Outcome:
         if isinstance(model, TreeModel):
             run = _core.RunOptions(self.seed, threads, report)
-            return _tree_outcome(model._fit(run, **self.tree_options))
-        job = LatentJob(model, self.settings, self.seed, self.contrasts, self.effects)
+            return _tree_outcome(model._fit(run, **self.tree_options), self.level)
+        job = LatentJob(model, self.settings, self.seed, self.contrasts, self.effects, self.level)
         block = Block.of_one(model._core_model.response, model._trials, *model._bounds)
         return job.run(block, threads, report)[0]
 
@@ -140,6 +147,7 @@ def fit_many(
     names: Any = None,
     contrasts: Contrasts | None = None,
     effects: str | Iterable[str] = (),
+    level: float = DEFAULT_LEVEL,
     seed: int | None = None,
     threads: int | None = None,
     out: FilePath | None = None,
@@ -173,7 +181,12 @@ def fit_many(
         )
     settings, terms = check_options(method, options), term_names(effects)
     job = _SeparateJob(
-        settings, tree_options, check_contrasts(contrasts), terms, resolve_seed(seed)
+        settings,
+        tree_options,
+        check_contrasts(contrasts),
+        terms,
+        resolve_seed(seed),
+        check_level(level),
     )
     threads = resolve_threads(threads) or _core.available_threads()
 
@@ -183,7 +196,9 @@ def fit_many(
         }
 
     count = count if index is None else len(index)
-    description = Description(method, job.seed, count, index, mixed=True, effects={})
+    description = Description(
+        method, job.seed, count, index, mixed=True, effects={}, level=job.level
+    )
     with (
         storing(out, description, fingerprint, seeded=seed is not None) as store,
         tallying(store, progress) as tally,

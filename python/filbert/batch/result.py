@@ -107,7 +107,8 @@ class Batch(Displayed):
             raise InputError(
                 f"The batch has no effects of {term!r}. Fit it with effects=[{term!r}]."
             )
-        table: pd.DataFrame = self.table.loc[wanted[index.codes[1]], summary_columns(None)]
+        columns = summary_columns(None, self._store.description.level)
+        table: pd.DataFrame = self.table.loc[wanted[index.codes[1]], columns]
         known = self._store.description.effects.get(term)
         if known is None:
             labels = table.index.get_level_values(1).str[len(prefix) : -1].rename(term)

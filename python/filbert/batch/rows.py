@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from filbert._column import Floats
-from filbert.latent.summaries import ALL_COLUMNS
+from filbert.latent.summaries import ALL_COLUMNS, all_columns
 
 Positions = NDArray[np.intp]
 
@@ -37,7 +37,11 @@ class Outcome:
 
 
 def as_rows(
-    positions: Positions, outcomes: Sequence[Outcome], columns: Sequence[str], status: Sequence[str]
+    positions: Positions,
+    outcomes: Sequence[Outcome],
+    columns: Sequence[str],
+    status: Sequence[str],
+    level: float,
 ) -> Rows:
     """Lay outcomes out with these summary columns and status fields. A failure is all NaN."""
     counts = [len(outcome.parameters) for outcome in outcomes]
@@ -51,7 +55,7 @@ def as_rows(
         "position": np.repeat(positions, counts),
         "parameter": np.concatenate([outcome.parameters for outcome in outcomes]),
     }
-    rows |= {name: summary[:, ALL_COLUMNS.index(name)].copy() for name in columns}
+    rows |= {name: summary[:, all_columns(level).index(name)].copy() for name in columns}
     for name in status:
         values = [getattr(outcome, name) for outcome in outcomes]
         rows[name] = np.repeat(texts(values) if isinstance(values[0], str) else values, counts)

@@ -12,6 +12,7 @@ from filbert import _core
 from filbert._archive import FilePath
 from filbert._labels import listing
 from filbert._run import ShowProgress, resolve_seed, resolve_threads
+from filbert.batch.annotated import is_anndata
 from filbert.batch.bounds import Censoring
 from filbert.batch.columns import Columns, response_names
 from filbert.batch.digest import digest
@@ -24,7 +25,7 @@ from filbert.batch.store import Description
 from filbert.batch.tally import Tally, tallying
 from filbert.errors import InputError
 from filbert.latent.options import Method, check_options
-from filbert.latent.summaries import Contrasts
+from filbert.latent.summaries import DEFAULT_LEVEL, Contrasts, check_level
 
 if TYPE_CHECKING:
     from filbert.latent.fittable import Fittable
@@ -60,11 +61,17 @@ class _PartResponses:
     """The user's responses and trials for one model, or one part of a joint one."""
 
     def __init__(
-        self, model: "Model", responses: Any, trials: Any, censoring: Any, what: str
+        self,
+        model: "Model",
+        responses: Any,
+        trials: Any,
+        censoring: Any,
+        what: str,
+        layer: str | None,
     ) -> None:
         table = model._table
         code = None if model._levels is None else partial(model._response_values, has_trials=False)
-        self.values = Columns(responses, table, what, code)
+        self.values = Columns(responses, table, what, code, layer)
         self._censoring = Censoring(model, censoring, self.values)
         self._shared_trials = one_row(model._trials)
         self._own_trials = None
@@ -90,9 +97,13 @@ class _PartResponses:
 class _Responses:
     """Those of all parts, as blocks. A part that is not given keeps its own response."""
 
-    def __init__(self, model: "Fittable[Any]", responses: Any, trials: Any, censoring: Any) -> None:
+    def __init__(
+        self, model: "Fittable[Any]", responses: Any, trials: Any, censoring: Any, layer: str | None
+    ) -> None:
         self._parts = model._parts
         given = _by_part(model, responses, "responses")
+        if layer is not None and not any(map(is_anndata, given.values())):
+            raise InputError("layer chooses a matrix of an AnnData, which responses is not.")
 
         def beside(argument: Any, what: str) -> Mapping[str, Any]:
             found = {} if argument is None else _by_part(model, argument, what)
@@ -106,7 +117,7 @@ class _Responses:
         names = {name: f"responses[{name!r}]" if name else "responses" for name in given}
         self._given = {
             name: _PartResponses(
-                self._parts[name], own, totals.get(name), bounds.get(name), names[name]
+                self._parts[name], own, totals.get(name), bounds.get(name), names[name], layer
             )
             for name, own in given.items()
         }
@@ -148,11 +159,13 @@ def fit_responses(
     responses: Any,
     method: Method = "nuts",
     *,
+    layer: str | None = None,
     names: Any = None,
     trials: Any = None,
     censoring: Any = None,
     contrasts: Contrasts | None = None,
     effects: str | Iterable[str] = (),
+    level: float = DEFAULT_LEVEL,
     seed: int | None = None,
     threads: int | None = None,
     out: FilePath | None = None,
@@ -164,23 +177,26 @@ def fit_responses(
 
     Args:
         responses: One column for each response: a table, an array, a memory map or a sparse
-            matrix. NaN is missing. For a joint model, a dict of those by part; a part that is left
-            out keeps its own response.
+            matrix. NaN is missing. An AnnData, in memory or on disk, gives its variables, and its
+            observations are matched to the index of the model's table. For a joint model, a dict
+            of those by part; a part that is left out keeps its own response.
         method: As for `fit`, whose `seed`, `threads`, `progress` and options apply here too.
+        layer: Of an AnnData, in place of its X.
         names: For the responses; by default a table's columns, or else positions.
         trials: A column's name or an array for all responses, or a column for each of them.
         censoring: Likewise, the events if the responses are times of `Surv`, or the upper ends if
             they are lower ends of `between`.
         contrasts: As for `Fit.contrast`. Each adds a row for every response.
         effects: Terms whose summaries are kept as well.
+        level: The probability that an interval holds.
         out: A folder for Parquet files. The same call resumes there after an interruption.
         executor: A `concurrent.futures.Executor` or a Dask client, in place of threads.
     """
     settings, terms = check_options(method, options), term_names(effects)
     threads = resolve_threads(threads) or _core.available_threads()
     workers = None if executor is None else Workers(executor)
-    job = LatentJob(model, settings, resolve_seed(seed), contrasts, terms)
-    source = _Responses(model, responses, trials, censoring)
+    job = LatentJob(model, settings, resolve_seed(seed), contrasts, terms, check_level(level))
+    source = _Responses(model, responses, trials, censoring, layer)
     count, names = source.values.count, source.values.names if names is None else names
     index: pd.Index | None = None if names is None else response_names(names, count)
     labels = {name: model._terms[name].labels for name in terms}
@@ -192,7 +208,9 @@ def fit_responses(
             "responses": source.digest(),
         }
 
-    description = Description(method, job.seed, count, index, mixed=False, effects=labels)
+    description = Description(
+        method, job.seed, count, index, mixed=False, effects=labels, level=job.level
+    )
     with (
         storing(out, description, fingerprint, seeded=seed is not None) as store,
         tallying(store, progress) as tally,

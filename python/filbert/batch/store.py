@@ -7,7 +7,7 @@ import pandas as pd
 
 from filbert.batch.rows import Outcome, Positions, Rows, as_rows, join_rows
 from filbert.latent.options import Method
-from filbert.latent.summaries import summary_columns
+from filbert.latent.summaries import DEFAULT_LEVEL, summary_columns
 
 
 @dataclass
@@ -20,11 +20,12 @@ class Description:
     names: pd.Index | None  # by default, positions
     mixed: bool  # each response has a model of its own
     effects: dict[str, pd.Index]  # the labels of the terms that are kept, if the model is shared
+    level: float = DEFAULT_LEVEL  # of the intervals
 
     @property
     def columns(self) -> list[str]:
         """The columns of the summaries."""
-        return summary_columns(self.method)
+        return summary_columns(self.method, self.level)
 
     @property
     def status(self) -> list[str]:
@@ -43,7 +44,7 @@ class Store:
     def add(self, positions: Positions, outcomes: Sequence[Outcome]) -> None:
         """Keep the outcomes of the responses at these positions."""
         about = self.description
-        self._parts.append(as_rows(positions, outcomes, about.columns, about.status))
+        self._parts.append(as_rows(positions, outcomes, about.columns, about.status, about.level))
 
     def read(self, columns: Sequence[str]) -> Rows:
         """Return some columns of every row. Responses come in any order."""

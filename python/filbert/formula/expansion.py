@@ -1,5 +1,6 @@
 """Products of covariates as a sparse design matrix, for the fitted rows and for new ones."""
 
+import copy
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +10,7 @@ import numpy as np
 from filbert import _core
 from filbert._column import Floats
 from filbert._labels import Codes
-from filbert._sparse import check_entries
+from filbert._sparse import check_entries, to_scipy
 from filbert._table import Table
 from filbert.errors import InputError
 from filbert.formula.covariates import Covariate, Encoder, Entries, train
@@ -78,6 +79,25 @@ class Expansion:
             values.append(entries[stored])
         return _core.SparseMatrix(
             table.rows, len(self.names), starts, np.concatenate(indices), np.concatenate(values)
+        )
+
+    def matrix_of(self, columns: set[str], table: Table) -> _core.SparseMatrix | None:
+        """Return `matrix`, with zeros in all blocks but those that read only these columns."""
+        chosen = [
+            bool(block)
+            and all(columns.issuperset(c.evaluator.expression.columns) for c, _ in block)
+            for block in self._blocks
+        ]
+        if not any(chosen):
+            return None
+        places = np.flatnonzero(np.repeat(chosen, [_size(block) for block in self._blocks]))
+        part = copy.copy(self)
+        part._blocks = list(itertools.compress(self._blocks, chosen))
+        part._covariates = list(dict.fromkeys(c for block in part._blocks for c, _ in block))
+        part.names, part._pending = [self.names[place] for place in places], None
+        own = to_scipy(part.matrix(table))
+        return _core.SparseMatrix(
+            table.rows, len(self.names), own.indptr, places[own.indices].astype(np.int32), own.data
         )
 
     def _assemble(

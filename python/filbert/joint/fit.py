@@ -16,6 +16,7 @@ from filbert.latent.draws import UnknownName
 from filbert.latent.fit import Fit
 from filbert.latent.partial_effects import summarise_term
 from filbert.latent.prediction import term_request
+from filbert.latent.summaries import DEFAULT_LEVEL
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,11 +47,11 @@ class JointFit(Fit):
         known = part in self.model._parts and own.removesuffix(".effect") in self[part].model._terms
         return (self[part], own) if known else None
 
-    def effects(self, term: str) -> pd.DataFrame:
+    def effects(self, term: str, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
         """As for `Fit`. Those of a sharing term include its loading."""
         if term in self.model.share and (found := self._of_name(term)):
-            return found[0].effects(found[1])
-        return super().effects(term)
+            return found[0].effects(found[1], level)
+        return super().effects(term, level)
 
     def predict(self, *arguments: Any, **options: Any) -> NoReturn:
         """Each part predicts its own response: use `fit["part"].predict`."""
@@ -97,21 +98,24 @@ class PartFit(Fit):
     def _add_intervals(self) -> None:
         self._whole._add_intervals()
 
-    def _joint_draws(self) -> _core.Draws:
-        return self._whole._joint_draws()
+    def _summary_rows(self, level: float) -> Floats:
+        return self._whole._summary_rows(level)
 
-    def _draw(self, count: int, seed: int | None = None) -> _core.Draws:
-        return self._whole._draw(count, seed)
+    def _joint_draws(self, threads: int | None = None) -> _core.Draws:
+        return self._whole._joint_draws(threads)
+
+    def _draw(self, count: int, seed: int | None = None, threads: int | None = None) -> _core.Draws:
+        return self._whole._draw(count, seed, threads)
 
     def _is_sharing(self, term: str) -> bool:
         return self.model._full_name(term) in self._whole.model.share
 
-    def effects(self, term: str) -> pd.DataFrame:
+    def effects(self, term: str, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
         """As for `Fit`. Those of a sharing term include its loading."""
         self.model._term_position(term)
         if not self._is_sharing(term):
-            return super().effects(term)
-        return summarise_term(self, term, None, self.model._terms[term].labels)
+            return super().effects(term, level)
+        return summarise_term(self, term, None, self.model._terms[term].labels, level)
 
     def _named_draws(self, name: str) -> Floats:
         term = name.removesuffix(".effect")

@@ -10,6 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from filbert import _core
 from filbert._archive import State
+from filbert._column import Floats
 from filbert._run import ShowProgress, resolve_seed
 from filbert.joint.fit import JointFit
 from filbert.latent.fit import Fit
@@ -84,14 +85,21 @@ class IndependentFits(JointFit):
                 fit._add_intervals()
             self._result = self._joined_result()
 
-    def _draw(self, count: int, seed: int | None = None) -> _core.Draws:
+    def _summary_rows(self, level: float) -> Floats:
+        self._add_intervals()
+        rows, places = self._result.summary.copy(), self.model._own_names(self._result.names)
+        for fit in self._fits:
+            rows[[places[name] for name in fit._result.names]] = fit._summary_rows(level)
+        return rows
+
+    def _draw(self, count: int, seed: int | None = None, threads: int | None = None) -> _core.Draws:
         seeds = _seeds(self.seed if seed is None else resolve_seed(seed), len(self._fits))
-        draws = [fit._draw(count, own) for fit, own in zip(self._fits, seeds, strict=True)]
+        draws = [fit._draw(count, own, threads) for fit, own in zip(self._fits, seeds, strict=True)]
         return _core.draws_side_by_side(*self._core_models(), draws)
 
-    def _joint_draws(self) -> _core.Draws:
+    def _joint_draws(self, threads: int | None = None) -> _core.Draws:
         if self._draws is None:  # the pieces keep their own, to be saved with them
-            draws = [fit._joint_draws() for fit in self._fits]
+            draws = [fit._joint_draws(threads) for fit in self._fits]
             self._draws = _core.draws_side_by_side(*self._core_models(), draws)
         return self._draws
 

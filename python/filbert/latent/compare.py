@@ -11,6 +11,7 @@ from filbert._column import Floats
 from filbert._sparse import to_scipy
 from filbert.errors import InputError
 from filbert.latent.fit import Fit
+from filbert.latent.left_out_groups import group_codes
 from filbert.latent.model import Model
 
 
@@ -106,8 +107,16 @@ def _by_aic(fits: list[Fit]) -> pd.DataFrame:
     return table.sort_values("aic", kind="stable")
 
 
-def _by_loo(fits: list[Fit]) -> pd.DataFrame:
-    loos = [fit.loo() for fit in fits]
+def _by_loo(fits: list[Fit], groups: Any) -> pd.DataFrame:
+    if groups is not None:
+        first, *others = (group_codes(fit.model, groups)[0][fit.model._own_rows] for fit in fits)
+        if any(len(own) == len(first) and (own != first).any() for own in others):
+            raise InputError("The fits' tables put the rows in different groups.")
+    loos = [fit.loo(groups) for fit in fits]
+    if groups is not None and not all(
+        loo.pointwise.index.equals(loos[0].pointwise.index) for loo in loos
+    ):
+        raise InputError("The fits' tables have different groups.")
     best = max(loos, key=lambda loo: loo.elpd)
     weights = loos[0]._weights
     rows = []
@@ -119,7 +128,7 @@ def _by_loo(fits: list[Fit]) -> pd.DataFrame:
     return table.sort_values("elpd", ascending=False, kind="stable")
 
 
-def compare(fits: Mapping[Any, Fit]) -> pd.DataFrame:
+def compare(fits: Mapping[Any, Fit], groups: Any = None) -> pd.DataFrame:
     """Rank fits of the same rows, with the best first.
 
     Bayesian fits are ranked by `Fit.loo`: `elpd`, `se` and `p_loo`, with `elpd_diff` from the best
@@ -128,6 +137,7 @@ def compare(fits: Mapping[Any, Fit]) -> pd.DataFrame:
 
     Args:
         fits: The fits by name, as in `{"spatial": fit1, "plain": fit2}`.
+        groups: Rank by leaving out these groups, as in `Fit.loo`; fits by "ml" too.
 
     Raises:
         InputError: The scores cannot be compared. The message says why.
@@ -140,11 +150,14 @@ def compare(fits: Mapping[Any, Fit]) -> pd.DataFrame:
             raise InputError(
                 f"compare takes fits of fb.Model, but {name!r} is a {type(fit).__name__}."
             )
+        if fit.method == "prior":
+            raise InputError(f"{name!r} holds draws from the prior, which have no score. Fit it.")
     ordered = list(fits.values())
     for name, fit in zip(names[1:], ordered[1:], strict=True):
         if obstacle := _obstacle(ordered[0], fit):
             raise InputError(f"{names[0]!r} and {name!r} {obstacle}.")
-    table = _by_aic(ordered) if ordered[0].method == "ml" else _by_loo(ordered)
+    by_aic = ordered[0].method == "ml" and groups is None
+    table = _by_aic(ordered) if by_aic else _by_loo(ordered, groups)
     table["converged"] = [ordered[place].converged for place in table.index]
     table.index = pd.Index([names[place] for place in table.index], tupleize_cols=False)
     return table

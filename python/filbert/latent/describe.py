@@ -17,6 +17,7 @@ _TITLES = {
     "nested": "Posterior by nested Laplace approximations",
     "mode": "Posterior with the hyperparameters held at their mode",
     "ml": "Maximum likelihood",
+    "prior": "Prior",
 }
 
 
@@ -72,6 +73,8 @@ def fit_page(fit: "Fit") -> Page:
         draws = fit._result.draws
         title += "" if fit.exact else " on the Laplace marginal"
         facts["draws"] = f"{counted(draws.chains, 'chain')} of {draws.count:,}, seed {fit.seed}"
+    if fit.method == "prior":
+        facts["draws"] = f"{fit._result.draws.count:,}, seed {fit.seed}"
     if fit._result.reml:
         title = "Restricted maximum likelihood"
     if fit.log_evidence is not None:

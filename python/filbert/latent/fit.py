@@ -17,6 +17,8 @@ from filbert._column import Floats
 from filbert._display import Displayed, Page
 from filbert._run import ShowProgress, running
 from filbert._table import Source
+from filbert.errors import InputError
+from filbert.latent.derived import derive
 from filbert.latent.describe import fit_page
 from filbert.latent.draws import NamedArrays
 from filbert.latent.loo import Loo, cross_validate
@@ -25,7 +27,14 @@ from filbert.latent.partial_effects import lag_effects
 from filbert.latent.prediction import Outputs
 from filbert.latent.saved_sizes import check_sizes
 from filbert.latent.search import Pilot, Search, pilot_of, search_of
-from filbert.latent.summaries import Contrasts, check_contrasts, contrast_weights, summary_table
+from filbert.latent.summaries import (
+    DEFAULT_LEVEL,
+    Contrasts,
+    check_contrasts,
+    check_level,
+    contrast_weights,
+    summary_table,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,7 +59,7 @@ class Fit(Displayed):
 
     Attributes:
         model: What was fitted.
-        method: How: "nuts", "nested", "mode" or "ml".
+        method: How: "nuts", "nested", "mode", "ml" or "prior".
         seed: The seed that repeats this fit, also when none was given.
         exact: Whether the draws follow the true posterior, and not an approximation of it.
         converged: Whether nothing was found that makes the fit untrustworthy.
@@ -86,21 +95,42 @@ class Fit(Displayed):
         self.aic, self.bic = _if_known(result.aic), _if_known(result.bic)
         self._result, self._settings = result, settings
         self._threads, self._progress = threads, progress
-        self._draws = result.draws if self.method == "nuts" else None
+        self._draws = result.draws if self._holds_draws else None
         self._arrays: dict[str, NDArray[Any]] = {}
-        self._effects: dict[int, Floats] = {}
+        self._effects: dict[tuple[int, float], Floats] = {}
+        self._summaries: dict[float, Floats] = {}
 
-    def summary(self) -> pd.DataFrame:
+    def summary(self, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
         """Return a row for each coefficient and free hyperparameter.
 
         The columns are `mean`, `sd`, `q2.5`, `q50` and `q97.5`. "nuts" adds `ess_bulk`, `ess_tail`
         and `r_hat`. For "ml", `mean` and `sd` are the estimate and its standard error, and the
         coefficients add `df` and `p_value`. Its hyperparameters have profile intervals, which the
         first call computes.
+
+        Args:
+            level: The probability that an interval holds. With 0.9 its ends are `q5` and `q95`.
         """
-        self._add_intervals()
+        level = check_level(level)
         own = self.model._own_names(self._result.names)
-        return summary_table(self._result.summary[list(own.values())], pd.Index(own), self.method)
+        rows = self._summary_rows(level)[list(own.values())]
+        return summary_table(rows, pd.Index(own), self.method, level)
+
+    def _summary_rows(self, level: float) -> Floats:
+        """Return the core's summary of every name."""
+        self._add_intervals()
+        if level == DEFAULT_LEVEL:
+            return self._result.summary
+        if level not in self._summaries:
+            with self._running() as run:
+                options, model = core_options(self._settings, run), self.model._core_model
+                self._summaries[level] = _core.summarise(model, self._result, level, options)
+        return self._summaries[level]
+
+    @property
+    def _holds_draws(self) -> bool:
+        """Whether its draws came with it, and cannot be made on demand."""
+        return self.method in ("nuts", "prior")
 
     @property
     def _names(self) -> list[str]:
@@ -116,33 +146,38 @@ class Fit(Displayed):
         places = list(own.values())
         return pd.DataFrame(values[np.ix_(places, places)], list(own), list(own))
 
-    def contrast(self, contrasts: Contrasts) -> pd.DataFrame:
+    def contrast(self, contrasts: Contrasts, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
         """Return rows like those of `summary()` for linear combinations of the coefficients.
 
         Args:
             contrasts: Weights by name, as in `{"c - b": {"arm[T.c]": 1, "arm[T.b]": -1}}`.
+            level: The probability that an interval holds.
         """
-        contrasts = check_contrasts(contrasts)
+        contrasts, level = check_contrasts(contrasts), check_level(level)
         names = self.model._design.coefficient_names
         own, weights = self.model._own_names(names), np.zeros((len(contrasts), len(names)))
         if contrasts:
             weights[:, list(own.values())] = contrast_weights(contrasts, list(own))
         rows = [
             self._result.summary[:0],
-            *(_core.contrast(self._result, row) for row in weights.tolist()),
+            *(_core.contrast(self._result, row, level) for row in weights.tolist()),
         ]
-        return summary_table(np.concatenate(rows), pd.Index(list(contrasts)), self.method)
+        return summary_table(np.concatenate(rows), pd.Index(list(contrasts)), self.method, level)
 
-    def effects(self, term: str) -> pd.DataFrame:
+    derive = derive
+
+    def effects(self, term: str, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
         """Return the first five columns of `summary()` for each level of a term, by label."""
-        position = self.model._term_position(term)
-        if position not in self._effects:
+        position, level = self.model._term_position(term), check_level(level)
+        if (position, level) not in self._effects:
             with self._running() as run:
                 design = self.model._design
-                self._effects[position] = _core.summarise_effects(
-                    design, self._result, position, run
+                self._effects[position, level] = _core.summarise_effects(
+                    design, self._result, position, run, level
                 )
-        return summary_table(self._effects[position], self.model._terms[term].labels)
+        return summary_table(
+            self._effects[position, level], self.model._terms[term].labels, level=level
+        )
 
     lag_effects = lag_effects
 
@@ -170,12 +205,17 @@ class Fit(Displayed):
     @property
     def pilot(self) -> Pilot:
         """The heaviest mode of the hyperparameters, and the curvature there."""
-        return pilot_of(self._result)
+        return pilot_of(self._searched())
 
     @property
     def search(self) -> Search:
         """What the search did: its starts, the modes with their masses, and what it then chose."""
-        return search_of(self._result)
+        return search_of(self._searched())
+
+    def _searched(self) -> _core.Fit:
+        if self.method == "prior":
+            raise InputError("Draws from the prior need no search, so there is none to report.")
+        return self._result
 
     def predict(
         self,
@@ -184,14 +224,17 @@ class Fit(Displayed):
         *,
         times: Sequence[float] | Floats | None = None,
         exclude: str | Iterable[str] = (),
+        only: str | Iterable[str] | None = None,
         by: Source = None,
         weights: Source = None,
         average: bool = False,
         above: float | None = None,
+        level: float = DEFAULT_LEVEL,
         exposure: Source = None,
         trials: Source = None,
         offset: Source = None,
         seed: int | None = None,
+        threads: int | None = None,
     ) -> pd.DataFrame:
         """Return the first five columns of `summary()` for each row, in the order of `data`.
 
@@ -205,21 +248,25 @@ class Fit(Displayed):
                 an ordinal or categorical response, "mean" is each level's probability, indexed by
                 (row, level). "survival" is P(y > time), indexed by (row, time).
             times: Those at which "survival" is wanted.
-            exclude: Terms to leave out. Their columns are then not needed.
+            exclude: Terms to leave out, or "all". Their columns are then not needed.
+            only: For a partial effect, with kind="link": terms, or columns of the fixed effects.
+                The result is what these add to the predictor, and no other column is needed.
             by: A column, a list of columns or an array of labels. The result is then by group:
                 the sum of its rows within each draw.
             weights: Multiply the rows in that sum.
             average: Divide that sum by the group's total weight.
             above: Add the column `p_above`, the probability of exceeding this number.
+            level: The probability that an interval holds.
             exposure: A column, an array or one number, in place of the model's. If the model was
                 given an array, new data needs it. Likewise the next two.
             trials: The totals of a binomial response.
             offset: Added to the offsets of the formula.
             seed: For new effects and responses; by default the fit's.
+            threads: By default the fit's.
         """
         given = {"exposure": exposure, "trials": trials, "offset": offset}
-        outputs = Outputs(self, data, kind, exclude, by, weights, average, given, times)
-        return outputs.summary(above, seed)
+        outputs = Outputs(self, data, kind, exclude, by, weights, average, given, times, only)
+        return outputs.summary(above, seed, level, threads)
 
     def predict_draws(
         self,
@@ -228,6 +275,7 @@ class Fit(Displayed):
         *,
         times: Sequence[float] | Floats | None = None,
         exclude: str | Iterable[str] = (),
+        only: str | Iterable[str] | None = None,
         by: Source = None,
         weights: Source = None,
         average: bool = False,
@@ -236,18 +284,19 @@ class Fit(Displayed):
         offset: Source = None,
         draws: int | None = None,
         seed: int | None = None,
+        threads: int | None = None,
     ) -> Floats:
         """Return the draws behind `predict`, as an array (chain, draw, row or group).
 
         Probabilities of levels, or survival at times, have a last axis for those. A simulated level
         is its number, or its position if it is text.
 
-        `draws` is their number for each chain. "nuts" spaces them evenly along its chains; the
-        other methods make new ones when `draws` or `seed` is given.
+        `draws` is their number for each chain. "nuts" and "prior" space them evenly along
+        their chains; the other methods make new ones when `draws` or `seed` is given.
         """
         given = {"exposure": exposure, "trials": trials, "offset": offset}
-        outputs = Outputs(self, data, kind, exclude, by, weights, average, given, times)
-        return outputs.draws(draws, seed)
+        outputs = Outputs(self, data, kind, exclude, by, weights, average, given, times, only)
+        return outputs.draws(draws, seed, threads)
 
     def pointwise_log_likelihood(self) -> Floats:
         """Return each row's weighted log likelihood (chain, draw, row), 0 if it has none."""
@@ -258,12 +307,16 @@ class Fit(Displayed):
             values.reshape(-1, joint.chains, joint.kept)[self.model._own_rows], 0, -1
         )
 
-    def loo(self) -> Loo:
-        """Cross-validate by leaving out one row at a time, without refitting.
+    def loo(self, groups: Any = None) -> Loo:
+        """Cross-validate by leaving out one row, or one group of rows, at a time.
 
         It stays reliable where each row has an effect of its own, and warns where it is not.
+
+        Args:
+            groups: Sites, years or blocks to leave out whole: a column, a list of columns or an
+                array of labels. For a joint fit, a column of every part, or a dict by part.
         """
-        return cross_validate(self)
+        return cross_validate(self, groups)
 
     def residuals(self, seed: int | None = None) -> pd.Series[float]:
         """Return randomised quantile residuals, which are standard normal if the model is right.
@@ -271,7 +324,7 @@ class Fit(Displayed):
         They are taken at one joint draw, which `seed` (by default the fit's) chooses. A row whose
         response is missing has NaN.
         """
-        joint = self._joint_draws() if self.method == "nuts" else self._draw(1, seed)
+        joint = self._joint_draws() if self._holds_draws else self._draw(1, seed)
         with self._running(seed) as run:
             values = _core.quantile_residuals(self.model._core_model, joint, run)
         return pd.Series(values[self.model._own_rows], self.model._index, name="residual")
@@ -322,7 +375,7 @@ class Fit(Displayed):
             "result": _plain(self._result),
             "settings": dict(self._settings),
             "seed": self.seed,
-            "draws": None if self.method == "nuts" else _plain(self._draws),
+            "draws": None if self._holds_draws else _plain(self._draws),
         }
 
     @classmethod
@@ -350,9 +403,12 @@ class Fit(Displayed):
         """Return the fit of one of the model's `_parts`."""
         return self
 
-    def _running(self, seed: int | None = None) -> AbstractContextManager[_core.RunOptions]:
-        """Start a job with this fit's threads and progress and, unless given another, its seed."""
-        return running(self.seed if seed is None else seed, self._threads, self._progress)
+    def _running(
+        self, seed: int | None = None, threads: int | None = None
+    ) -> AbstractContextManager[_core.RunOptions]:
+        """Start a job with this fit's progress and, unless given others, its seed and threads."""
+        threads = self._threads if threads is None else threads
+        return running(self.seed if seed is None else seed, threads, self._progress)
 
     def _add_intervals(self) -> None:
         if self._result.peak.lacks_intervals and self._settings.get("intervals", True):
@@ -360,14 +416,14 @@ class Fit(Displayed):
                 options = core_options(self._settings, run)
                 self._result = _core.with_intervals(self.model._core_model, self._result, options)
 
-    def _draw(self, count: int, seed: int | None = None) -> _core.Draws:
-        with self._running(seed) as run:
+    def _draw(self, count: int, seed: int | None = None, threads: int | None = None) -> _core.Draws:
+        with self._running(seed, threads) as run:
             options = core_options({**self._settings, "draws": count}, run)
             return _core.make_draws(self.model._core_model, self._result, options)
 
-    def _joint_draws(self) -> _core.Draws:
+    def _joint_draws(self, threads: int | None = None) -> _core.Draws:
         if self._draws is None:
-            self._draws = self._draw(self._settings["draws"])
+            self._draws = self._draw(self._settings["draws"], None, threads)
         return self._draws
 
     def _named_draws(self, name: str) -> Floats:

@@ -131,7 +131,7 @@ class Fittable(Displayed, Generic[F]):
         Args:
             method: "nuts" draws from the true posterior. "nested" integrates the Laplace
                 approximation over the hyperparameters, "mode" holds them at their mode, and "ml"
-                maximises the likelihood.
+                maximises the likelihood. "prior" draws from the prior, and leaves the data out.
             seed: One seed gives the same bits at any number of threads.
             threads: By default, the cores that this process may use.
             progress: Whether to show a bar. "auto" shows one in terminals and notebooks.

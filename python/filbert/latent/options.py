@@ -11,8 +11,9 @@ from filbert import _core
 from filbert._run import flag, positive, whole_number
 from filbert.errors import InputError
 
-Method = Literal["nuts", "nested", "mode", "ml"]
+Method = Literal["nuts", "nested", "mode", "ml", "prior"]
 METHODS: tuple[Method, ...] = get_args(Method)
+_FITTING: tuple[Method, ...] = ("nuts", "nested", "mode", "ml")
 
 # As many as the default chains give in all, so that predictions are as precise by every method.
 DRAWS_ON_DEMAND = 4000
@@ -36,8 +37,8 @@ _OPTIONS: dict[str, tuple[Callable[[object, str], Any], tuple[Method, ...]]] = {
     "reml": (flag, ("ml",)),
     "intervals": (flag, ("ml",)),
     "latent_bytes": (partial(whole_number, least=1, most=2**62), METHODS),
-    "newton_tol": (positive, METHODS),
-    "newton_max_iter": (partial(whole_number, least=1), METHODS),
+    "newton_tol": (positive, _FITTING),
+    "newton_max_iter": (partial(whole_number, least=1), _FITTING),
 }
 
 

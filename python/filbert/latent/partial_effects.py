@@ -14,7 +14,7 @@ from filbert._run import flag, one_or_several
 from filbert._sparse import from_scipy, to_scipy
 from filbert.errors import InputError
 from filbert.latent.prediction import term_request
-from filbert.latent.summaries import summary_table
+from filbert.latent.summaries import DEFAULT_LEVEL, check_level, summary_table
 from filbert.latent.terms.lagged import LagBasis
 
 if TYPE_CHECKING:
@@ -25,19 +25,27 @@ Request = Callable[[_core.RunOptions], _core.PredictionRequest]
 _DEFAULT_VALUES = 25
 
 
-def summarise_request(fit: "Fit", request: Request, index: pd.Index) -> pd.DataFrame:
-    """Summarise a prediction whose rows were made by hand."""
+def summarise_request(
+    fit: "Fit", request: Request, index: pd.Index, level: float = DEFAULT_LEVEL
+) -> pd.DataFrame:
+    """Summarise a prediction whose rows were made by hand. `level` must be the request's."""
     joint = fit._joint_draws()
     with fit._running() as run:
         rows, _, _ = _core.predict(fit.model._design, fit._result, joint, request(run))
-    return summary_table(rows, index)
+    return summary_table(rows, index, level=level)
 
 
 def summarise_term(
-    fit: "Fit", term: str, design: _core.SparseMatrix | None, index: pd.Index
+    fit: "Fit",
+    term: str,
+    design: _core.SparseMatrix | None,
+    index: pd.Index,
+    level: float = DEFAULT_LEVEL,
 ) -> pd.DataFrame:
     """Summarise what a term adds to its predictor in some rows; without a design, its effects."""
-    return summarise_request(fit, partial(term_request, fit.model, term, design=design), index)
+    level = check_level(level)
+    request = partial(term_request, fit.model, term, design=design, level=level)
+    return summarise_request(fit, request, index, level)
 
 
 def _numbers(values: Any, argument: str) -> Column:
@@ -48,7 +56,12 @@ def _numbers(values: Any, argument: str) -> Column:
 
 
 def lag_effects(
-    fit: "Fit", term: str, at: Any = None, relative_to: float | None = None, by_lag: bool = False
+    fit: "Fit",
+    term: str,
+    at: Any = None,
+    relative_to: float | None = None,
+    by_lag: bool = False,
+    level: float = DEFAULT_LEVEL,
 ) -> pd.DataFrame:
     """Return the first five columns of `summary()` for a distributed lag, on the link's scale.
 
@@ -58,6 +71,7 @@ def lag_effects(
         relative_to: The value whose effect is subtracted; by default the median.
         by_lag: Give each lag's effect, indexed by (value, lag), in place of their sum. The sum is
             the effect of staying at a value over all the lags.
+        level: The probability that an interval holds.
     """
     fit.model._term_position(term)
     terms = fit.model._terms
@@ -82,4 +96,4 @@ def lag_effects(
 
     baseline = np.repeat(basis.reachable(reference), len(values))
     contrast = design(basis.reachable(values)) - design(baseline)
-    return summarise_term(fit, term, from_scipy(contrast), index)
+    return summarise_term(fit, term, from_scipy(contrast), index, level)

@@ -11,12 +11,13 @@ import pandas as pd
 from filbert import _core
 from filbert._column import Column, Floats
 from filbert._labels import Factor, cross, listing
-from filbert._run import flag, whole_number
+from filbert._run import flag, one_or_several, whole_number
 from filbert._table import Source, Table
 from filbert.errors import FitWarning, InputError
+from filbert.latent.partial_rows import partial_rows
 from filbert.latent.row_kinds import with_row_kinds
 from filbert.latent.rows import Rows, rows_of, rows_of_terms
-from filbert.latent.summaries import summary_table
+from filbert.latent.summaries import DEFAULT_LEVEL, check_level, summary_table
 from filbert.latent.terms.term import label_pairs
 
 if TYPE_CHECKING:
@@ -112,21 +113,33 @@ def parameter_of(model: "Model", term: str) -> str:
 
 
 def term_request(
-    model: "Model", term: str, run: _core.RunOptions, design: _core.SparseMatrix | None = None
+    model: "Model",
+    term: str,
+    run: _core.RunOptions,
+    design: _core.SparseMatrix | None = None,
+    level: float = DEFAULT_LEVEL,
 ) -> _core.PredictionRequest:
     """Ask for what one term adds to its predictor in some rows; by default, for its effects."""
     effects = len(model._terms[term].labels)
     design = _core.level_design(np.arange(effects), effects) if design is None else design
     rows = rows_of_terms(model, {term: design}, design.rows)
-    return request_for(model, rows, Quantity("link", parameter_of(model, term)), run)
+    return request_for(model, rows, Quantity("link", parameter_of(model, term)), run, level=level)
 
 
-def _read_groups(table: Table, by: Source) -> Factor:
+def read_groups(table: Table, by: Source, argument: str = "by") -> Factor:
     """Read a column, an array of labels, or a list of columns whose combinations are the groups."""
     listed = isinstance(by, list | tuple) and by and all(isinstance(name, str) for name in by)
     if listed and (len(by) != table.given_rows or all(name in table for name in by)):
-        return cross([table.factor(name, "by") for name in by])
-    return table.factor(by, "by")
+        return cross([table.factor(name, argument) for name in by])
+    return table.factor(by, argument)
+
+
+def _check_partial(kind: str, exclude: Any, given: Mapping[str, Source]) -> None:
+    if kind != "link":
+        raise InputError('only= gives a part of the linear predictor, so it needs kind="link".')
+    others = [name for name, source in given.items() if source is not None]
+    if others or (exclude is not None and one_or_several(exclude)):
+        raise InputError(f"only= leaves out all else, so it takes no {[*others, 'exclude'][0]}.")
 
 
 class Outputs:
@@ -143,6 +156,7 @@ class Outputs:
         average: bool,
         given: Mapping[str, Source],
         times: Any = None,
+        only: str | Iterable[str] | None = None,
     ) -> None:
         self._quantities, self._levels = _quantities(fit.model, kind, times)
         average = flag(average, "average")
@@ -155,13 +169,21 @@ class Outputs:
         unneeded = {"mean": (), "response": (), "link": ("trials",), "rate": ("exposure", "trials")}
         unneeded["survival"] = ()
         alone = self._levels is None and self._quantities[0].kind in ("link", "parameter")
-        only = self._quantities[0].of if alone else None
-        self._rows = rows_of(fit.model, data, exclude, given, unneeded.get(kind, given), only)
-        self._rows = with_row_kinds(fit.model, self._rows, kind)
+        if only is None:
+            of = self._quantities[0].of if alone else None
+            self._rows = rows_of(fit.model, data, exclude, given, unneeded.get(kind, given), of)
+            self._rows = with_row_kinds(fit.model, self._rows, kind)
+        else:
+            _check_partial(kind, exclude, given)
+            self._rows, parameters = partial_rows(fit.model, data, only)
+            if alone and len(parameters) > 1:
+                raise InputError("only has terms of different predictors. Ask for each on its own.")
+            if alone:
+                self._quantities = [Quantity("link", *parameters)]
         table = self._rows.table
         self._groups, self._weights, self.index = np.empty(0, np.int32), np.empty(0), table.index
         if by is not None:
-            groups = _read_groups(table, by)
+            groups = read_groups(table, by)
             self._groups, self.index = groups.codes, groups.labels
         if weights is not None:
             self._weights = table.numbers(weights, "weights")
@@ -178,16 +200,22 @@ class Outputs:
         model = self._fit.model
         return [request_for(model, self._rows, own, run, **options) for own in self._quantities]
 
-    def summary(self, above: float | None, seed: int | None) -> pd.DataFrame:
+    def summary(
+        self,
+        above: float | None,
+        seed: int | None,
+        level: float = DEFAULT_LEVEL,
+        threads: int | None = None,
+    ) -> pd.DataFrame:
         """Summarise the draws of each output."""
         if above is not None and not (isinstance(above, numbers.Real) and abs(above) < 1e308):
             raise InputError(f"above must be a finite number, not {above!r}.")
-        fit = self._fit
-        joint = fit._joint_draws()
-        with fit._running(seed) as run:
+        fit, level = self._fit, check_level(level)
+        joint = fit._joint_draws(threads)
+        with fit._running(seed, threads) as run:
             found = [
                 _core.predict(fit.model._design, fit._result, joint, request)
-                for request in self._requests(run, above=above)
+                for request in self._requests(run, above=above, level=level)
             ]
         for ruled in (ruled for _, _, ruled in found if ruled.outputs):
             warnings.warn(self._explain(ruled), FitWarning, stacklevel=3)
@@ -195,7 +223,7 @@ class Outputs:
         if self._levels is not None:
             index = label_pairs(index, self._levels)
         rows = np.stack([own[0] for own in found], axis=1)
-        table = summary_table(rows.reshape(-1, rows.shape[-1]), index)
+        table = summary_table(rows.reshape(-1, rows.shape[-1]), index, level=level)
         if above is None:
             return table
         return table.assign(p_above=np.stack([own[1] for own in found], axis=1).ravel())
@@ -209,6 +237,11 @@ class Outputs:
         subject = f"rows {rows}"
         if len(self._groups):
             subject = f"the groups {listing(self.index[ruled.outputs])}, through {subject}"
+        if self._fit.method == "prior":
+            return (
+                f"A few extreme draws decide the mean and sd of {subject}, since the prior of "
+                f"{' and '.join(causes)} is so wide. Use the quantiles."
+            )
         remedy = "Use q50, or leave those rows out"
         kinds = {model._full_name(name): term.kind for name, term in model._terms.items()}
         if any(kinds.get(name) in ("rw1", "rw2") for name in terms):
@@ -218,17 +251,17 @@ class Outputs:
             f"there about {' and '.join(causes)}. {remedy}."
         )
 
-    def draws(self, count: int | None, seed: int | None) -> Floats:
+    def draws(self, count: int | None, seed: int | None, threads: int | None = None) -> Floats:
         """Return the draws themselves, by chain, draw, output and perhaps level."""
         fit = self._fit
         count = None if count is None else whole_number(count, "draws", 1)
         # Once saved, a model with callbacks can make no new draws.
         kept = count is None or (fit.model._has_callbacks and count <= fit._joint_draws().kept)
-        if fit.method == "nuts" or (kept and (seed is None or fit.model._has_callbacks)):
-            joint = fit._joint_draws()
+        if fit._holds_draws or (kept and (seed is None or fit.model._has_callbacks)):
+            joint = fit._joint_draws(threads)
         else:
-            joint = fit._draw(count or fit._settings["draws"], seed)
-        with fit._running(seed) as run:
+            joint = fit._draw(count or fit._settings["draws"], seed, threads)
+        with fit._running(seed, threads) as run:
             each = [
                 _core.predict_draws(fit.model._design, joint, request).reshape(
                     len(self.index), joint.chains, count or joint.kept

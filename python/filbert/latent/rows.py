@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from filbert.latent.predictors import Predictor
 
 FixedPart = tuple[_core.SparseMatrix | None, Floats]  # X and the offset
+# A term's position in the model, its design and its new levels.
+TermPart = tuple[int, _core.SparseMatrix | None, _core.NewLevels | None]
 
 
 @dataclass(frozen=True)
@@ -32,21 +34,31 @@ class Rows:
 
     table: Table
     predictors: Sequence[FixedPart]
-    # Each term's position in the model, its design and its new levels.
-    terms: Sequence[tuple[int, _core.SparseMatrix | None, _core.NewLevels | None]]
+    terms: Sequence[TermPart]
     exposure: Floats = field(default_factory=lambda: np.empty(0))
     trials: Floats = field(default_factory=lambda: np.empty(0))
     strata: tuple[Any, Floats] | None = None  # each row's stratum, and its response
 
 
-def _nothing(predictor: Predictor, rows: int) -> FixedPart:
+def no_fixed_part(predictor: Predictor, rows: int) -> FixedPart:
+    """Return an X of zeros, and no offset."""
     return from_scipy(scipy.sparse.csr_array((rows, len(predictor.names)))), np.empty(0)
 
 
 def rows_of_terms(model: Model, designs: Mapping[str, _core.SparseMatrix], rows: int) -> Rows:
     """Prepare rows that have nothing but these designs of some terms."""
     terms = [(model._term_position(name), design, None) for name, design in designs.items()]
-    return Rows(Table.of_rows(rows), [_nothing(own, rows) for own in model._predictors], terms)
+    return Rows(Table.of_rows(rows), [no_fixed_part(own, rows) for own in model._predictors], terms)
+
+
+def term_rows(model: Model, names: Iterable[str], table: Table | None) -> list[TermPart]:
+    """Prepare some terms for the rows of a new table, or for the fitted ones."""
+    return [
+        (model._term_position(name), None, None)
+        if table is None
+        else (model._term_position(name), *model._terms[name].new_design(table))
+        for name in names
+    ]
 
 
 def rows_of(
@@ -74,16 +86,11 @@ def rows_of(
         if data is None:
             return None, predictor.offset
         if predictor not in wanted:
-            return _nothing(predictor, table.rows)
+            return no_fixed_part(predictor, table.rows)
         return predictor.regression.new_matrix(data, table), predictor.regression.offset(table)
 
     fixed = [fixed_part(predictor) for predictor in model._predictors]
-    terms = [
-        (model._term_position(name), None, None)
-        if data is None
-        else (model._term_position(name), *model._terms[name].new_design(table))
-        for name in names
-    ]
+    terms = term_rows(model, names, None if data is None else table)
     values = {
         argument: np.empty(0)
         if argument in unneeded and source is None
@@ -101,6 +108,8 @@ def rows_of(
 
 
 def _included(model: Model, exclude: str | Iterable[str]) -> set[str]:
+    if isinstance(exclude, str) and exclude == "all" and exclude not in model._terms:
+        return set()
     names = [] if exclude is None else one_or_several(exclude)
     if unknown := [name for name in names if not isinstance(name, str) or name not in model._terms]:
         terms = listing(model._terms) or "none"

@@ -35,7 +35,8 @@ def _expected_lengths(
 
     rows = coefficients + free
     yield result, {"names": rows, "summary": rows, "covariance": coefficients**2}
-    yield result.pilot, {"mode": free, "covariance": free**2, "inverse_metric": free**2}
+    if method != "prior":
+        yield result.pilot, {"mode": free, "covariance": free**2, "inverse_metric": free**2}
     if draws is not None:
         if min(draws.chains, draws.count, draws.thinning) < 1:
             raise ValueError("it has no draws")
@@ -44,16 +45,19 @@ def _expected_lengths(
         yield draws, {"latent": draws.chains * draws.kept * latent}
 
     marginals = result.effect_marginals
-    components = max(len(marginals.weights), method != "nuts")
+    approximate = method not in ("nuts", "prior")
+    components = max(len(marginals.weights), approximate)
     yield marginals, {"weights": components}
     yield marginals, dict.fromkeys(("mean", "sd", "skewness"), components * effects)
-    if method != "nuts":
+    if approximate:
         approximation = result.approximation
         points = max(len(approximation.weights), 1)
         samples = len(approximation.samples) // max(free, 1)
         yield approximation, {"weights": points, "points": points * free, "samples": samples * free}
         yield approximation, {"coefficients": coefficients, "parameters": parameters}
         yield approximation, {"point_modes": points if approximation.point_modes else 0}
+        own = approximation.coefficient_marginals  # which older files do not have
+        yield own, dict.fromkeys(("mean", "sd", "skewness"), len(own.weights) * coefficients)
     if method == "ml":
         yield (
             result.small_sample,

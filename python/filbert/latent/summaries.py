@@ -6,9 +6,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from filbert import _core
 from filbert._column import Floats
 from filbert._labels import listing
 from filbert.errors import InputError
@@ -75,13 +75,15 @@ def summary_table(
     return pd.DataFrame(values, index.view(), _column_index(method, level).view(), copy=False)
 
 
+def summary_rows(draws: Floats, level: float, *, chained: bool = False) -> Floats:
+    """Return the core's summaries along the last axis. With `chained`, the first is the chain."""
+    by_row = draws.reshape(math.prod(draws.shape[:-1]), draws.shape[-1]).T
+    return _core.summarise_draws(by_row, len(draws) if chained else 0, level).copy()
+
+
 def summarise_draws(draws: Floats, index: pd.Index, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
     """Return the first five columns of a summary. The last axis of `draws` is that of `index`."""
-    values = draws.reshape(math.prod(draws.shape[:-1]), len(index))
-    lower, upper = tail_probabilities(level)
-    ends = np.quantile(values, [lower, 0.5, upper], axis=0)
-    rows = np.column_stack([values.mean(axis=0), values.std(axis=0, ddof=1), *ends])
-    return summary_table(rows, index, level=level)
+    return summary_table(summary_rows(draws, level), index, level=level)
 
 
 def _check_contrast(label: Hashable, parts: object) -> dict[str, float]:

@@ -6,7 +6,6 @@
 
 #include "inference/ml/likelihood_model.h"
 #include "inference/ml/profile.h"
-#include "inference/results/skewed_mixture.h"
 #include "latent/priors/correlation.h"
 #include "support/text.h"
 
@@ -108,16 +107,16 @@ void record_pilot(const LikelihoodChart& chart, const Maximum& peak, const Hyper
                       peak.covariance().topLeftCorner(chart.size(), chart.size())));
 }
 
-Fit with_intervals(const Model& model, Fit fit, const FitOptions& options) {
-  if (!fit.peak.lacks_intervals) return fit;
+void write_profile_limits(const Model& model, const Fit& fit, const FitOptions& options,
+                          const Interval& interval, std::span<Summary> summary) {
   const LikelihoodModel own(model);
   const Problem& problem = own.model().problem();
   Progress progress(options.run.progress);
   const Progress::Employment employment(&progress);
   progress.begin("Profiling the likelihood");
-  Profiler profiler(problem, fit, own.latent_of(fit), options, progress);
+  Profiler profiler(problem, fit, own.latent_of(fit), options, progress, interval);
   const LikelihoodChart& chart = profiler.chart;
-  const auto rows = std::span(fit.summary).last(chart.size());
+  const auto rows = summary.last(chart.size());
   for (int k = 0; k < chart.size(); ++k) {
     // Where the ratio may be 1, every angle fits.
     if (problem.hyper.starts_polar(k - 1) && rows[k - 1].lower == 1) {
@@ -132,8 +131,14 @@ Fit with_intervals(const Model& model, Fit fit, const FitOptions& options) {
           unbounded ? end_of(measure.span, side) : profiler.limit(measure, side).place;
       return value_or_bound(chart, problem.hyper, k, measure.span, place);
     };
-    Summary& row = rows[k];
-    std::tie(row.lower, row.upper) = std::minmax({limit(-1), limit(1)});
+    std::tie(rows[k].lower, rows[k].upper) = std::minmax({limit(-1), limit(1)});
+  }
+}
+
+Fit with_intervals(const Model& model, Fit fit, const FitOptions& options) {
+  if (!fit.peak.lacks_intervals) return fit;
+  write_profile_limits(model, fit, options, Interval(), fit.summary);
+  for (Summary& row : std::span(fit.summary).last(model.problem().hyper.size())) {
     // An estimate on a boundary has no standard error but the one that its interval implies.
     if ((row.mean == row.lower || row.mean == row.upper) && std::isfinite(row.upper - row.lower))
       row.sd = (row.upper - row.lower) / kNormal975;

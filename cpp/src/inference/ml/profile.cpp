@@ -6,13 +6,11 @@
 
 #include "filbert/errors.h"
 #include "inference/ml/tether.h"
-#include "inference/results/skewed_mixture.h"
 #include "support/parallel.h"
 
 namespace filbert {
 namespace {
 
-constexpr double kLimitFall = kNormal975 * kNormal975 / 2;
 // An interval whose half is under this share of the measure's natural size, and of its distance
 // from a fold, differs from the profile's by under 3% of its width.
 constexpr double kNarrowInterval = 0.1;
@@ -50,8 +48,13 @@ double folded(Span span, double x) {
 // of the likelihood is taken to be a power of the distance.
 class LimitSearch {
  public:
-  LimitSearch(Span span, double estimate, int side)
-      : span_(span), estimate_(estimate), side_(side), end_(end_of(span, side)) {}
+  LimitSearch(Span span, double estimate, int side, double root)
+      : span_(span),
+        estimate_(estimate),
+        side_(side),
+        end_(end_of(span, side)),
+        root_(root),
+        fall_(root * root / 2) {}
 
   Limit run(Tether& tether, double aim) {
     Limit last{end_, estimate_, 0, 0};
@@ -59,11 +62,11 @@ class LimitSearch {
       const bool at_end = side_ * (aim - end_) >= 0;
       if (at_end) aim = end_;
       // The likelihood pulls back with about this force.
-      const double pull = at_end ? 0 : 2 * kLimitFall / (aim - estimate_);
+      const double pull = at_end ? 0 : 2 * fall_ / (aim - estimate_);
       const Tether::Point found = tether.move(aim, pull, std::abs(aim - estimate_));
       const double distance = distance_of(found.place);
       const double root = std::sqrt(2 * std::max(found.fall, 0.0));
-      if (root < kNormal975) {
+      if (root < root_) {
         inside_ = std::max(inside_, distance);
         last = {end_, found.place, root, 0};
         if (std::isfinite(end_) && distance >= (1 - kAtEnd) * distance_of(end_))
@@ -76,13 +79,13 @@ class LimitSearch {
       const double next = extrapolate(found, distance);
       aim = place_of(next);
       const bool bracketed = outside_ - inside_ < kAtEnd * inside_;
-      if ((std::abs(root / kNormal975 - 1) < kNearLimit && smooth_ && aim != end_) || bracketed)
+      if ((std::abs(root / root_ - 1) < kNearLimit && smooth_ && aim != end_) || bracketed)
         return limit_at(aim, found, root);
       if (at_end && aim == end_) tether.tighten();
     }
     if (std::isinf(outside_)) return last;
     const double place = place_of((inside_ + outside_) / 2);
-    return {place, place, kNormal975, std::abs(place - estimate_) / kNormal975};
+    return {place, place, root_, std::abs(place - estimate_) / root_};
   }
 
  private:
@@ -98,7 +101,7 @@ class LimitSearch {
     const double power = slope * distance / found.fall;
     smooth_ = found.fall > 0 && power > kLeastPower && std::isfinite(power);
     double growth = kMostGrowth;
-    if (found.fall > 0) growth = std::pow(kLimitFall / found.fall, 1 / (smooth_ ? power : 1));
+    if (found.fall > 0) growth = std::pow(fall_ / found.fall, 1 / (smooth_ ? power : 1));
     const double next = distance * std::clamp(growth, 1 / kMostGrowth, kMostGrowth);
     if (next >= inside_ && next <= outside_ && next > 0) return next;
     smooth_ = false;
@@ -107,14 +110,16 @@ class LimitSearch {
   }
 
   [[nodiscard]] Limit limit_at(double place, const Tether::Point& found, double root) const {
-    const double average = std::abs(place - estimate_) / kNormal975;
-    return {place, place, kNormal975, std::min(root / std::abs(found.slope), 2 * average)};
+    const double average = std::abs(place - estimate_) / root_;
+    return {place, place, root_, std::min(root / std::abs(found.slope), 2 * average)};
   }
 
   Span span_;
   double estimate_;
   int side_;
   double end_;
+  double root_;  // at the limit
+  double fall_;
   double inside_ = 0;  // the limit lies between these distances
   double outside_ = std::numeric_limits<double>::infinity();
   bool smooth_ = false;  // the last point gave a usable power
@@ -143,13 +148,14 @@ double standard_error(const LikelihoodChart& chart, const Maximum& peak, const M
 }
 
 Profiler::Profiler(const Problem& problem, const Fit& fit, const Vector& latent,
-                   const FitOptions& options, Progress& progress)
+                   const FitOptions& options, Progress& progress, const Interval& interval)
     : chart(problem, fit.peak.anchor),
       peak(peak_of(fit, chart, problem)),
       covariance(peak.covariance()),
       problem_(problem),
       options_(options),
       progress_(progress),
+      root_(interval.z),
       reml_(fit.reml),
       mode_(problem.structure.joint_vector(as_span(latent), fit.approximation.coefficients)) {}
 
@@ -179,9 +185,9 @@ Limit Profiler::limit(const Measure& measure, int side) {
   const double estimate = measure.of(peak.point);
   if (estimate == end_of(measure.span, side)) return {estimate, estimate, 0, 0};
   const double error = standard_error(chart, peak, covariance, measure);
-  const double half_width = kNormal975 * error;
+  const double half_width = root_ * error;
   if (is_quadratic(measure, half_width))
-    return {estimate + side * half_width, estimate + side * half_width, kNormal975, error};
+    return {estimate + side * half_width, estimate + side * half_width, root_, error};
 
   Maximum start = peak;
   start.point = chart.off_folds(peak);
@@ -189,7 +195,7 @@ Limit Profiler::limit(const Measure& measure, int side) {
   const auto follow = [&](bool reflected) {
     Tether tether(surface_at_peak(), measure, start);
     if (reflected) tether.reflect();
-    return LimitSearch(measure.span, estimate, side).run(tether, estimate + side * first);
+    return LimitSearch(measure.span, estimate, side, root_).run(tether, estimate + side * first);
   };
   const Limit direct = follow(false);
   // An sd of a matrix that is near 0 can grow with correlations of either sign.

@@ -4,6 +4,7 @@
 
 #include "filbert/fit.h"
 #include "inference/ml/surface.h"
+#include "support/interval.h"
 
 namespace filbert {
 
@@ -14,7 +15,7 @@ Maximum peak_of(const Fit& fit, const LikelihoodChart& chart, const Problem& pro
 double standard_error(const LikelihoodChart& chart, const Maximum& peak, const Matrix& covariance,
                       const Measure& measure);
 
-// One end of a 95% interval.
+// One end of an interval.
 struct Limit {
   double place;  // of the measure; the end of its span if the likelihood never falls far enough
   // Where the profile was last seen: at `place`, unless that is infinite. There it has fallen by
@@ -29,7 +30,7 @@ class Profiler {
  public:
   // `latent` is the mode of the effects there. It refers to the problem, options and progress.
   Profiler(const Problem& problem, const Fit& fit, const Vector& latent, const FitOptions& options,
-           Progress& progress);
+           Progress& progress, const Interval& interval = Interval());
 
   // Below the estimate for side -1, and above it for 1. It does not depend on earlier calls.
   Limit limit(const Measure& measure, int side);
@@ -45,6 +46,7 @@ class Profiler {
   const Problem& problem_;
   const FitOptions& options_;
   Progress& progress_;
+  double root_;  // at a limit the likelihood has fallen by half its square
   bool reml_;
   Vector mode_;
   // Made when first needed, since a large model's intervals seldom need the profile itself.

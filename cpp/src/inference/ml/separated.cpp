@@ -11,6 +11,7 @@
 #include "inference/results/student.h"
 #include "latent/normal_equations.h"
 #include "latent/undetermined.h"
+#include "support/interval.h"
 #include "support/parallel.h"
 #include "support/special.h"
 #include "support/text.h"
@@ -50,8 +51,8 @@ struct RatioScale {
     const double ratio = 2 * std::max(fall, 0.0) / inflation;
     return 2 * student_t_cdf(-std::sqrt(std::isinf(df) ? ratio : df * std::expm1(ratio / df)), df);
   }
-  [[nodiscard]] double fall_at_limit() const {
-    const double t = student_t_quantile(0.975, df);
+  [[nodiscard]] double fall_at_limit(double level) const {
+    const double t = student_t_quantile(Interval(level).upper, df);
     return inflation * (std::isinf(df) ? t * t : df * std::log1p(t * t / df)) / 2;
   }
 };
@@ -178,8 +179,9 @@ double finite_limit(ContrastProfile& profile, Maximum at, Tether::Point found, d
 
 }  // namespace
 
-SeparatedFit::SeparatedFit(const Model& model, const FitOptions& options)
+SeparatedFit::SeparatedFit(const Model& model, const FitOptions& options, double level)
     : options_(options),
+      level_(level),
       model_(LikelihoodModel(model).model()),
       aliased_(undetermined_directions(model.problem())),
       direction_(Vector::Zero(model_.problem().structure.fixed.size())) {
@@ -196,6 +198,7 @@ SeparatedFit::SeparatedFit(const Model& model, const FitOptions& options)
     rest = Model(model_.design(), response);
   }
   fit_ = filbert::fit(rest, options);
+  fit_.summary = summarise(rest, fit_, level, options);
   supremum_ = fit_.log_likelihood;
   if (options.reml) {
     FitOptions full = options;
@@ -230,7 +233,7 @@ Summary SeparatedFit::contrast(std::span<const double> weights) const {
   if (const int needed = aliased.needed_by(weights); needed >= 0)
     throw InputError(undetermined_message("The contrast", fit_.names[needed]));
   if (Undetermined(fit_.approximation.undetermined, weights.size()).needed_by(weights) < 0)
-    return filbert::contrast(fit_, weights);
+    return filbert::contrast(fit_, weights, level_);
   return unbounded_contrast(weights);
 }
 
@@ -248,7 +251,7 @@ Summary SeparatedFit::unbounded_contrast(std::span<const double> weights) const 
   summary.df = scale.df;
   summary.p_value = scale.p_value(found.fall);
   const double limit =
-      finite_limit(profile, null, found, supremum_, scale.fall_at_limit(), direction_, rate);
+      finite_limit(profile, null, found, supremum_, scale.fall_at_limit(level_), direction_, rate);
   // Other coefficients may separate the rows without this one, which then has no sign.
   if (std::isinf(limit) && found.fall < kSettledFall) return summary;
   summary.mean = summary.median = std::copysign(kInfinity, rate);

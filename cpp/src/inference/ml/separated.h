@@ -15,7 +15,7 @@ namespace filbert {
 class SeparatedFit {
  public:
   // Throws FitError if no rows are left to compare with. It refers to the options.
-  SeparatedFit(const Model& model, const FitOptions& options);
+  SeparatedFit(const Model& model, const FitOptions& options, double level);
 
   // That of the rows that are left, with the summary and findings of the whole.
   [[nodiscard]] const Fit& fit() const { return fit_; }
@@ -25,6 +25,7 @@ class SeparatedFit {
   [[nodiscard]] Summary unbounded_contrast(std::span<const double> weights) const;
 
   const FitOptions& options_;
+  double level_;
   Model model_;  // all rows, without aliased columns
   std::vector<double> aliased_;
   Vector direction_;  // of the working coefficients; it moves no row's eta by more than 1

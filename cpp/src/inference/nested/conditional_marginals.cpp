@@ -121,7 +121,7 @@ ConditionalMarginals marginals_here(const Job& job, bool corrected) {
 void record_mixture(Job& job, std::span<const ConditionalMarginals* const> components,
                     std::span<const Vector> points, std::span<const double> weights) {
   Fit& fit = job.fit;
-  EffectMarginals coefficients;
+  EffectMarginals& coefficients = fit.approximation.coefficient_marginals = {};
   coefficients.weights = fit.effect_marginals.weights =
       fit.approximation.weights = {weights.begin(), weights.end()};
   Vector mean = Vector::Zero(components[0]->coefficients.mean.size());

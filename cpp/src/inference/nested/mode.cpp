@@ -14,7 +14,9 @@ void fit_mode(Job& job) {
   const Maximum& mode = modes[0].peak;
   const ConditionalMarginals marginals = marginals_here(job);
   record_mixture(job, std::array{&marginals}, std::array{mode.point}, std::array{1.0});
-  record_wald_hyperparameters(job, mode);
+  const std::vector<Summary> rows = wald_summaries(job.problem.hyper, mode.point, mode.covariance(),
+                                                   job.fit.approximation.parameters);
+  job.fit.summary.insert(job.fit.summary.end(), rows.begin(), rows.end());
   record_masses(job, modes);
   job.fit.log_evidence = modes[0].log_mass;
 }

@@ -5,6 +5,7 @@
 
 #include "filbert/errors.h"
 #include "inference/nested/design_points.h"
+#include "inference/results/weighted_values.h"
 #include "inference/search/masses.h"
 #include "inference/search/pilot.h"
 #include "support/text.h"
@@ -26,37 +27,18 @@ constexpr double kSlightShare = 0.005;
 constexpr double kNegligibleLogShare = -9;
 constexpr double kNegligibleWeight = 1e-5;
 
-Summary summarise_weighted(const Vector& values, const Vector& weights) {
-  Summary summary;
-  summary.mean = values.dot(weights);
-  summary.sd = std::sqrt((values.array() - summary.mean).square().matrix().dot(weights));
-  std::vector<std::pair<double, double>> sorted(values.size());
-  for (Eigen::Index k = 0; k < values.size(); ++k) sorted[k] = {values[k], weights[k]};
-  std::ranges::sort(sorted);
-  const auto quantile = [&](double probability) {
-    double passed = 0.5 * sorted[0].second;
-    for (std::size_t k = 1; k < sorted.size(); ++k) {
-      const double gap = 0.5 * (sorted[k - 1].second + sorted[k].second);
-      if (passed + gap > probability)
-        return std::lerp(sorted[k - 1].first, sorted[k].first,
-                         std::max(0.0, probability - passed) / gap);
-      passed += gap;
-    }
-    return sorted.back().first;
-  };
-  summary.lower = quantile(0.025);
-  summary.median = quantile(0.5);
-  summary.upper = quantile(0.975);
-  return summary;
-}
-
 void record_hyperparameters(Job& job, const Cloud& cloud) {
   const Hyperparameters& hyper = job.problem.hyper;
   Matrix values(hyper.all().size(), cloud.points.cols());
   for (Eigen::Index k = 0; k < values.cols(); ++k)
     values.col(k) = as_const_vector(job.parameters_at(cloud.points.col(k)));
-  for (const int parameter : hyper.free())
-    job.fit.summary.push_back(summarise_weighted(values.row(parameter), cloud.weights));
+  Matrix quantiles(hyper.size(), kTabulatedScores);
+  for (int k = 0; k < hyper.size(); ++k) {
+    const WeightedValues marginal(values.row(hyper.free()[k]), cloud.weights);
+    job.fit.summary.push_back(marginal.summary());
+    quantiles.row(k) = marginal.tabulate();
+  }
+  job.fit.approximation.quantiles = to_std(quantiles);
   job.fit.approximation.samples = to_std(cloud.resample(kThetaSamples));
   job.fit.log_evidence = cloud.log_mass;
 }

@@ -56,6 +56,18 @@ void store_draw(const Design::Structure& structure, int chain, int draw,
   std::ranges::copy(latent, slot(draws.latent, kept, latent.size()).begin());
 }
 
+std::vector<double> coefficient_covariance(const Fit& fit) {
+  const auto total = static_cast<Eigen::Index>(fit.draws.chains) * fit.draws.count;
+  const auto coefficients = std::ssize(fit.draws.coefficients) / total;
+  Matrix centred =
+      Eigen::Map<const Matrix>(fit.draws.coefficients.data(), coefficients, total).transpose();
+  for (int j = 0; j < coefficients; ++j) centred.col(j).array() -= fit.summary[j].mean;
+  Matrix covariance = Matrix::Zero(coefficients, coefficients);
+  add_inner_products(1 / std::max(1.0, static_cast<double>(total - 1)), centred, centred,
+                     covariance);
+  return to_std(covariance);
+}
+
 Recorder::Recorder(Job& job) : job_(job) {
   allocate_draws(job.problem.structure, job.options, job.options.chains, job.fit.draws);
   job.fit.stats.resize(static_cast<std::size_t>(job.options.chains) * job.options.draws);
@@ -151,16 +163,7 @@ void Recorder::note_poor_mixing() {
 }
 
 void Recorder::finish() {
-  Fit& fit = job_.fit;
-  const auto coefficients = std::ssize(job_.problem.structure.coefficient_names);
-  const auto total = std::ssize(fit.stats);
-  Matrix centred =
-      Eigen::Map<const Matrix>(fit.draws.coefficients.data(), coefficients, total).transpose();
-  for (int j = 0; j < coefficients; ++j) centred.col(j).array() -= fit.summary[j].mean;
-  Matrix covariance = Matrix::Zero(coefficients, coefficients);
-  add_inner_products(1 / std::max(1.0, static_cast<double>(total - 1)), centred, centred,
-                     covariance);
-  fit.covariance = to_std(covariance);
+  job_.fit.covariance = coefficient_covariance(job_.fit);
   record_effect_moments();
   note_poor_mixing();
 }

@@ -20,6 +20,8 @@ void allocate_draws(const Design::Structure& structure, const FitOptions& option
 // Stores one joint draw, given the natural values of all parameters and x.
 void store_draw(const Design::Structure& structure, int chain, int draw,
                 std::span<const double> parameters, const Vector& x, Draws& draws);
+// From the fit's draws, about the means in its summary.
+std::vector<double> coefficient_covariance(const Fit& fit);
 
 // Collects the chains' draws into a fit. Different chains may record at the same time.
 class Recorder {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "filbert/errors.h"
+#include "inference/results/weighted_values.h"
 #include "latent/problem.h"
 #include "support/text.h"
 
@@ -228,6 +229,9 @@ Fit side_by_side(const Model& whole, const std::vector<Model>& pieces,
     to.coefficients.copy(own.approximation.coefficients, all.approximation.coefficients);
     to.parameters.copy(own.approximation.parameters, all.approximation.parameters);
     to.latent.copy(own.approximation.latent, all.approximation.latent);
+    add_mixture(own.approximation.coefficient_marginals, to.coefficients,
+                all.approximation.coefficient_marginals);
+    to.free.copy(own.approximation.quantiles, all.approximation.quantiles, kTabulatedScores);
     add_directions(own.approximation.undetermined, to.coefficients, all.approximation.undetermined);
     all.peak.lacks_intervals |= own.peak.lacks_intervals;
   }

@@ -72,7 +72,8 @@ double mixture_quantile(std::span<const SkewedNormal> components, std::span<cons
 
 }  // namespace
 
-Summary summarise_mixture(const EffectMarginals& mixture, std::size_t index) {
+Summary summarise_mixture(const EffectMarginals& mixture, std::size_t index,
+                          const Interval& interval) {
   const std::vector<double>& weights = mixture.weights;
   const std::size_t stride = mixture.mean.size() / weights.size();
   std::vector<SkewedNormal> components;
@@ -91,9 +92,9 @@ Summary summarise_mixture(const EffectMarginals& mixture, std::size_t index) {
     variance += weights[k] * (mixture.sd[at] * mixture.sd[at] + gap * gap);
   }
   summary.sd = std::sqrt(variance);
-  summary.lower = mixture_quantile(components, weights, -kNormal975, summary.sd);
+  summary.lower = mixture_quantile(components, weights, -interval.z, summary.sd);
   summary.median = mixture_quantile(components, weights, 0, summary.sd);
-  summary.upper = mixture_quantile(components, weights, kNormal975, summary.sd);
+  summary.upper = mixture_quantile(components, weights, interval.z, summary.sd);
   return summary;
 }
 

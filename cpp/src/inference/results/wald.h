@@ -1,12 +1,18 @@
 #pragma once
 
-#include "inference/job.h"
-#include "inference/search/maximise.h"
+#include <span>
+#include <vector>
+
+#include "latent/priors/hyperparameters.h"
+#include "support/dense.h"
+#include "support/interval.h"
 
 namespace filbert {
 
-// Adds the hyperparameters to the fit's summary from the curvature at a maximum. Intervals are
-// symmetric in theta.
-void record_wald_hyperparameters(Job& job, const Maximum& maximum);
+// The free hyperparameters' summaries from the covariance of theta at its mode. Intervals are
+// symmetric in theta. Angles are turned towards those of `reference`, the values of all parameters.
+std::vector<Summary> wald_summaries(const Hyperparameters& hyper, const Vector& mode,
+                                    const Matrix& covariance, std::span<const double> reference,
+                                    const Interval& interval = Interval());
 
 }  // namespace filbert

@@ -82,6 +82,12 @@ double prior_cdf(const Prior& prior, double x) {
   }
 }
 
+// The variate itself would underflow for a small shape.
+double log_gamma_variate(double shape, Random& random) {
+  const double larger = std::log(random.gamma(shape + 1));
+  return larger + std::log(random.uniform()) / shape;
+}
+
 }  // namespace
 
 Axis::Axis(const Parameter& parameter)
@@ -144,6 +150,27 @@ ValueAndSlope Axis::log_prior(double theta) const {
   const ValueAndSlope jacobian = log_jacobian(theta);
   return {log_normaliser_ + density.value + jacobian.value,
           density.slope * natural.slope + jacobian.slope};
+}
+
+double Axis::draw(Random& random) const {
+  if (prior_.kind == Prior::Kind::kBeta) {
+    const double first = log_gamma_variate(prior_.first, random);
+    return first - log_gamma_variate(prior_.second, random);
+  }
+  if (std::isinf(lower_) && std::isinf(upper_))
+    return unconstrain(prior_.first + prior_.second * random.normal());
+  // Bisection in theta inverts any truncated distribution function, at every scale of the value.
+  constexpr double kWidestTheta = 700;
+  constexpr int kHalvings = 56;
+  const double target =
+      std::lerp(prior_cdf(prior_, lower_), prior_cdf(prior_, upper_), random.uniform());
+  const double direction = std::isinf(lower_) ? -1 : 1;
+  double theta = 0;
+  for (int halving = 1; halving <= kHalvings; ++halving) {
+    const bool below = prior_cdf(prior_, constrain(theta).value) < target;
+    theta += (below ? direction : -direction) * std::ldexp(kWidestTheta, -halving);
+  }
+  return theta;
 }
 
 }  // namespace filbert

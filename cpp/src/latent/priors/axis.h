@@ -2,6 +2,7 @@
 
 #include "filbert/parameter.h"
 #include "filbert/prior.h"
+#include "filbert/random.h"
 
 namespace filbert {
 
@@ -25,6 +26,8 @@ class Axis {
   [[nodiscard]] double unconstrain(double value) const;
   // Normalised, with the Jacobian.
   [[nodiscard]] ValueAndSlope log_prior(double theta) const;
+  // Of theta, from that density.
+  [[nodiscard]] double draw(Random& random) const;
 
  private:
   [[nodiscard]] ValueAndSlope log_jacobian(double theta) const;

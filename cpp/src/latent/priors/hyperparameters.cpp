@@ -332,4 +332,10 @@ double Hyperparameters::log_prior(std::span<const double> theta, std::span<doubl
   return sum;
 }
 
+std::vector<double> Hyperparameters::draw(Random& random) const {
+  std::vector<double> theta;
+  for (const Axis& axis : plan_->axes) theta.push_back(axis.draw(random));
+  return theta;
+}
+
 }  // namespace filbert

@@ -8,6 +8,7 @@
 
 #include "filbert/parameter.h"
 #include "filbert/prior.h"
+#include "filbert/random.h"
 #include "latent/priors/covariance_map.h"
 
 namespace filbert {
@@ -63,6 +64,8 @@ class Hyperparameters {
   // The normalised log density of theta, Jacobian included; only the Jacobian where the prior is
   // Prior::Kind::kOfTerm. Adds to `gradient`, unless it is empty.
   double log_prior(std::span<const double> theta, std::span<double> gradient) const;
+  // An exact draw of theta from its prior, which must nowhere be Prior::Kind::kOfTerm.
+  [[nodiscard]] std::vector<double> draw(Random& random) const;
 
  private:
   bool constrain_in_basis(std::span<const double> theta, std::span<double> values) const;

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "filbert/fit.h"
+#include "support/interval.h"
+
+// A fit's summary at other levels than the one that it holds.
+
+namespace filbert {
+
+// The marginal of one coefficient of a fit by kNested or kMode.
+Summary skewed_coefficient(const Fit& fit, std::size_t coefficient, const Interval& interval);
+
+// The mean, sd and quantiles of each coefficient and free hyperparameter.
+std::vector<Summary> summarise_parameters(const Model& model, const Draws& draws, double level);
+
+}  // namespace filbert
