@@ -101,8 +101,9 @@ class LatentJob(Job):
         seed: int,
         contrasts: BatchContrasts | None,
         effects: list[str],
+        level: float,
     ) -> None:
-        self.model, self.settings, self.seed = model, settings, seed
+        self.model, self.settings, self.seed, self.level = model, settings, seed, level
         contrasts, self.tests = split_contrasts(
             check_batch_contrasts(contrasts, settings["method"])
         )
@@ -124,7 +125,7 @@ class LatentJob(Job):
         """Fit a block, in the core's own loop over threads."""
         fit = core_options(self.settings, _core.RunOptions(self.seed, threads, report))
         options = _core.BatchOptions(
-            {"fit": fit, "contrasts": self.contrasts, "effects": self.terms}
+            {"fit": fit, "contrasts": self.contrasts, "effects": self.terms, "level": self.level}
             | {"hypotheses": hypotheses_for(self.model, self.tests)}
         )
         outcomes = [

@@ -27,7 +27,11 @@ from filbert.batch.term_tests import BatchContrasts, check_batch_contrasts, spli
 from filbert.errors import InputError
 from filbert.latent.fittable import Fittable
 from filbert.latent.options import Method, check_options
-from filbert.latent.summaries import ALL_COLUMNS
+from filbert.latent.summaries import (
+    ALL_COLUMNS,
+    DEFAULT_LEVEL,
+    check_level,
+)
 from filbert.tree.fit import TreeFit
 from filbert.tree.model import TreeModel
 
@@ -37,8 +41,8 @@ Task = tuple[Positions, AnyModel]
 _TREE_OPTIONS = inspect.signature(TreeModel.fit).parameters.keys() - {"self", "init", "draws"}
 
 
-def _tree_outcome(fit: TreeFit) -> Outcome:
-    effects = pd.concat([fit.exposure_effects(), fit.covariate_effects()])
+def _tree_outcome(fit: TreeFit, level: float) -> Outcome:
+    effects = pd.concat([fit.exposure_effects(level), fit.covariate_effects(level)])
     summary = effects.rename(columns={"lower": "q2.5", "upper": "q97.5"})
     return Outcome(
         texts([f"{column}[{outcome}]" for outcome, column in effects.index]),
@@ -58,6 +62,7 @@ class _SeparateJob(Job):
     contrasts: Mapping[Any, Any]
     effects: list[str]
     seed: int
+    level: float
 
     def run(self, task: AnyModel, threads: int, report: Report | None) -> list[Outcome]:
         start = time.perf_counter()
@@ -71,8 +76,8 @@ class _SeparateJob(Job):
     def _fit(self, model: AnyModel, threads: int, report: Report | None) -> Outcome:
         if isinstance(model, TreeModel):
             run = _core.RunOptions(self.seed, threads, report)
-            return _tree_outcome(model._fit(run, **self.tree_options))
-        job = LatentJob(model, self.settings, self.seed, self.contrasts, self.effects)
+            return _tree_outcome(model._fit(run, **self.tree_options), self.level)
+        job = LatentJob(model, self.settings, self.seed, self.contrasts, self.effects, self.level)
         block = Block.of_one(model._core_model.response, model._trials, *model._bounds)
         return job.run(block, threads, report)[0]
 
@@ -141,6 +146,7 @@ def fit_many(
     names: Any = None,
     contrasts: BatchContrasts | None = None,
     effects: str | Iterable[str] = (),
+    level: float = DEFAULT_LEVEL,
     seed: int | None = None,
     threads: int | None = None,
     out: FilePath | None = None,
@@ -174,7 +180,12 @@ def fit_many(
         )
     settings, terms = check_options(method, options), term_names(effects)
     job = _SeparateJob(
-        settings, tree_options, check_batch_contrasts(contrasts, method), terms, resolve_seed(seed)
+        settings,
+        tree_options,
+        check_batch_contrasts(contrasts, method),
+        terms,
+        resolve_seed(seed),
+        check_level(level),
     )
     threads = resolve_threads(threads) or _core.available_threads()
 
@@ -184,7 +195,9 @@ def fit_many(
         }
 
     count = count if index is None else len(index)
-    description = Description(method, job.seed, count, index, mixed=True, effects={})
+    description = Description(
+        method, job.seed, count, index, mixed=True, effects={}, level=job.level
+    )
     description.has_tests = bool(split_contrasts(job.contrasts)[1])
     with (
         storing(out, description, fingerprint, seeded=seed is not None) as store,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from filbert._column import Floats
 from filbert.batch.term_tests import TEST_COLUMNS
-from filbert.latent.summaries import ALL_COLUMNS
+from filbert.latent.summaries import ALL_COLUMNS, all_columns
 
 Positions = NDArray[np.intp]
 
@@ -38,7 +38,11 @@ class Outcome:
 
 
 def as_rows(
-    positions: Positions, outcomes: Sequence[Outcome], columns: Sequence[str], status: Sequence[str]
+    positions: Positions,
+    outcomes: Sequence[Outcome],
+    columns: Sequence[str],
+    status: Sequence[str],
+    level: float,
 ) -> Rows:
     """Lay outcomes out with these summary columns and status fields. A failure is all NaN."""
     counts = [len(outcome.parameters) for outcome in outcomes]
@@ -50,7 +54,8 @@ def as_rows(
         "position": np.repeat(positions, counts),
         "parameter": np.concatenate([outcome.parameters for outcome in outcomes]),
     }
-    rows |= {name: summary[:, [*ALL_COLUMNS, *TEST_COLUMNS].index(name)].copy() for name in columns}
+    names = [*all_columns(level), *TEST_COLUMNS]
+    rows |= {name: summary[:, names.index(name)].copy() for name in columns}
     for name in status:
         values = [getattr(outcome, name) for outcome in outcomes]
         rows[name] = np.repeat(texts(values) if isinstance(values[0], str) else values, counts)
