@@ -14,6 +14,7 @@ from filbert.latent.plots.panels import BAND, SERIES, draw_grids, evenly_spaced,
 from filbert.latent.summaries import DEFAULT_LEVEL, interval_columns
 from filbert.latent.tables.grid import Grid, read_names
 from filbert.latent.tables.means import means_on_grid
+from filbert.latent.tables.results import plain_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,7 +75,7 @@ def _panel(
         axes.plot(x, mean, f"o{line}", color=colour, linewidth=0.8, markersize=5)
     if style == "levels":
         shown = evenly_spaced(len(along), _MOST_TICKS)
-        words = [_word(label) for label in along[shown].tolist()]
+        words = [_word(label) for label in plain_labels(along[shown])]
         crowded = len(words) * max(map(len, words)) > _CROWDED_LETTERS
         slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if crowded else {}
         axes.set_xticks(shown, words, **slant)
@@ -135,7 +136,7 @@ def plot_means(
         )
     titles = [
         ", ".join(
-            f"{plot_text(part.name)} = {_word(part[k : k + 1].tolist()[0])}"
+            f"{plot_text(part.name)} = {_word(plain_labels(part)[k])}"
             for part, k in zip(split, places, strict=True)
         )
         for places in np.ndindex(*map(len, split))
@@ -152,7 +153,7 @@ def plot_means(
     for axes in figure.axes:
         axes.set_ylim(limits.min(), limits.max())
     if series is not None:
-        words, title = [_word(label) for label in series.tolist()], plot_text(series.name)
+        words, title = [_word(label) for label in plain_labels(series)], plot_text(series.name)
         lines = figure.axes[0].get_lines()
         figure.legend(lines, words, title=title, loc="outside right center", frameon=False)
     return figure

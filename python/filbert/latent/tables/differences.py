@@ -18,6 +18,7 @@ from filbert.latent.tables.multiplicity import adjusted, check_adjustment
 from filbert.latent.tables.results import (
     labelled,
     likelihood_rows,
+    plain_labels,
     posterior_rows,
     t_quantile,
     t_statistics,
@@ -61,7 +62,7 @@ class _Pairs:
             first, second = np.delete(np.arange(self.means), control), np.full(self.each, control)
         picks = scipy.sparse.eye_array(self.means, format="csr")
         self.weights = self._in_each_family(picks[first] - picks[second])
-        words = [as_text(label) for label in levels.tolist()]
+        words = [as_text(label) for label in plain_labels(levels)]
         self.index = pd.Index(
             [f"{words[a]} {sign} {words[b]}" for a, b in zip(first, second, strict=True)],
             name="contrast",

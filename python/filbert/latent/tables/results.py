@@ -1,6 +1,7 @@
 """Estimates and draws as rows like those of `summary()`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,11 @@ from filbert._column import Floats
 from filbert.latent.summaries import summarise_draws, summary_columns
 from filbert.latent.tables.cells import Estimates
 from filbert.latent.terms.term import label_pairs
+
+
+def plain_labels(labels: pd.Index) -> list[Any]:
+    """Return labels for showing, with dates that have no time of day written without one."""
+    return list((labels.astype(str) if isinstance(labels, pd.DatetimeIndex) else labels).tolist())
 
 
 def t_quantile(tail: Floats | float, df: Floats) -> Floats:
