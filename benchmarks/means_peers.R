@@ -8,6 +8,7 @@ answer <- function(job) {
   formula <- as.formula(job$formula)
   fit <- switch(job$peer,
     lm = lm(formula, data),
+    clm = do.call(ordinal::clm, list(formula, data = transform(data, rating = factor(rating)))),
     lmer = do.call(lmer, list(formula, data)),
     glmmTMB = do.call(glmmTMB, list(formula, data, family = job$family)),
     gam = do.call(gam, list(formula, data = data, family = job$family, method = "REML")))

@@ -1,4 +1,4 @@
-"""Marginal means, differences and tests beside emmeans, lmerTest, glmmTMB and mgcv.
+"""Marginal means, differences and tests beside emmeans, lmerTest, glmmTMB, ordinal and mgcv.
 
     python benchmarks/means_peers.py [--rscript Rscript] [--show]
 
@@ -33,7 +33,7 @@ def simulate():
     data["y"], data["curved"] = rng.normal(eta), rng.normal(eta + np.sin(data.z))
     data["count"] = rng.poisson(data.hours * np.exp(eta / 2))
     data["event"] = (rng.random(rows) < 1 / (1 + np.exp(0.6 - eta))).astype(int)
-    return data
+    return data.assign(rating=np.digitize(data.y, [0, 1, 2]))
 
 
 def job(peer, ours, name, theirs=None, by=None, at=None, family="gaussian"):
@@ -55,6 +55,7 @@ JOBS = [
     job("lmer", "y ~ b * flag + x * z + (1 | g)", "b"),
     job("glmmTMB", "count ~ a * b + offset(log(hours)) + (1 | g)", "b", family="poisson"),
     job("glmmTMB", "event ~ a + b * x + (1 | g)", "b", family="binomial"),
+    job("clm", "rating ~ a * c + x", "a", family="ordinal"),
     job("gam", "curved ~ b + s(z) + s(x)", "b"),
     job("gam", "curved ~ b + s(z) + s(x)", "z", at={"z": [1, 3, 5]}),
     job("gam", "event ~ b + s(z) + s(x)", "b", family="binomial"),
@@ -62,7 +63,7 @@ JOBS = [
 
 
 def compare(own, theirs, data, show):
-    reml = own["peer"] != "glmmTMB"
+    reml = own["peer"] not in ("glmmTMB", "clm")
     fit = fb.Model(own["ours"], data, family=own["family"]).fit("ml", reml=reml)
     means = fit.means(own["name"], by=own["by"], at=own["at"])
     pairs = fit.differences(own["name"], by=own["by"], at=own["at"])

@@ -117,10 +117,12 @@ Test f_test(double statistic, double df, double residual_df) {
   residual_df = df_or_infinity(residual_df);
   const double squares = statistic * df;
   const double total = residual_df + squares;
-  const double p_value = std::isinf(squares)       ? 0
-                         : std::isinf(residual_df) ? gamma_tail(squares / 2, df / 2)
-                                                   : beta_cdf(residual_df / total, squares / total,
-                                                              residual_df / 2, df / 2);
+  double p_value = 0;
+  if (!std::isinf(squares)) {
+    p_value = std::isinf(residual_df)
+                  ? gamma_tail(squares / 2, df / 2)
+                  : beta_cdf(residual_df / total, squares / total, residual_df / 2, df / 2);
+  }
   return {df, df, residual_df, statistic, p_value};
 }
 

@@ -179,7 +179,7 @@ def differences(
         against: The level that each other is compared with. By default, all pairs are.
         adjust: How "ml" makes p-values and intervals hold for a whole family: "tukey" (which with
             `against` is "dunnett"), "sidak", "bonferroni", "holm", "scheffe", "fdr" or "none".
-        at: As for `means`. Likewise `on`, `times` and `level`.
+        at: As for `means`.
         kind: As for `means`, or a quotient indexed "A / B". "ratio" is the link's own: of rates,
             odds, hazards or times. "mean_ratio" is that of the means, such as a risk ratio.
         on: A parameter of the family, whose own link is compared.
