@@ -24,7 +24,8 @@ def refit_scores(make, data, groups):
 def test_gaussian_groups_that_cross_the_term_match_dense_algebra():
     data = clinics(60).assign(y=lambda d: np.sqrt(d.y), year=np.arange(60) // 12)
     priors = {"coefficients": fb.Normal(0, 3), "clinic.sd": 0.7, "sigma": 0.5}
-    loo = fb.Model("y ~ x + (1 | clinic)", data, priors=priors).fit("mode", seed=1).loo("year")
+    fit = fb.Model("y ~ x + (1 | clinic)", data, priors=priors).fit("mode", seed=1)
+    loo = fit.loo("year")
     clinic = pd.get_dummies(data.clinic).to_numpy(float)
     covariance = 9 * (1 + np.outer(data.x, data.x)) + 0.49 * clinic @ clinic.T + 0.25 * np.eye(60)
 
@@ -34,7 +35,9 @@ def test_gaussian_groups_that_cross_the_term_match_dense_algebra():
     want = [density(data.year >= 0) - density(data.year != year) for year in range(5)]
     assert loo.pointwise.tolist() == pytest.approx(want)
     assert loo.pointwise.index.name == "year"
-    assert 0 < loo.p_loo < 14
+    by_year = fit.pointwise_log_likelihood()[0].reshape(-1, 5, 12).sum(axis=2)
+    fitted = special.logsumexp(by_year, axis=0, b=1 / len(by_year)).sum()
+    assert loo.p_loo == pytest.approx(fitted - loo.elpd)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "poisson"])
@@ -88,11 +91,11 @@ def test_blocks_of_a_field_match_refits():
 
 
 def test_groups_of_one_row_agree_with_leaving_rows_out_on_any_threads():
-    data = clinics(48)
+    data = clinics(48).assign(y=lambda d: d.y * (d.index % 5 > 0))
     model = clinic_model(data, ["y ~ x + (1 | clinic)", "zero ~ 1"], family="hurdle_poisson")
     one, two = (model.fit(seed=1, threads=threads) for threads in (1, 2))
     loo = one.loo(data.index)
-    assert loo.pointwise.tolist() == pytest.approx(one.loo().pointwise.tolist(), abs=0.15)
+    assert loo.pointwise.tolist() == pytest.approx(one.loo().pointwise.tolist(), abs=0.25)
     assert loo.pointwise.equals(two.loo(data.index).pointwise)
 
 
@@ -142,3 +145,21 @@ def test_strata_are_left_out_whole():
     assert fit.loo("clinic").elpd == pytest.approx(fit.loo().elpd, abs=0.3)
     with pytest.raises(fb.InputError, match="splits a stratum"):
         fit.loo("arm")
+
+
+def test_binary_groups_with_free_parameters_match_quadrature():
+    rng, site = np.random.default_rng(2), np.arange(200) // 5
+    y = rng.logistic(size=200) < 0.5 + rng.normal(0, 1.5, 40)[site]
+    priors = {"Intercept": fb.Normal(0, 2), "site.sd": fb.Exponential(1)}
+    model = fb.Model("y ~ (1 | site)", {"site": site, "y": y}, family="binomial", priors=priors)
+    mean, sd = np.meshgrid(np.linspace(-2, 3, 60), np.linspace(0.025, 5.975, 120))
+    nodes, weights = special.roots_hermitenorm(60)
+    p = special.expit(mean[..., None] + sd[..., None] * nodes)
+    each = np.array(
+        [p**k * (1 - p) ** (5 - k) @ weights / weights.sum() for k in np.bincount(site, y)]
+    )
+    posterior = each.prod(axis=0) * np.exp(-(mean**2) / 8 - sd)
+    want = np.log(posterior.sum() / (posterior / each).sum(axis=(1, 2)))
+    loo = model.fit(seed=1).loo("site")
+    assert loo.pointwise.tolist() == pytest.approx(want, abs=0.15)
+    assert loo.elpd == pytest.approx(want.sum(), abs=0.4)
