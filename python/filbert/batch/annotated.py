@@ -78,7 +78,7 @@ class Variables:
     def __getitem__(self, key: tuple[slice, Any]) -> Floats:
         positions, matrix = np.asarray(key[1]), self._matrix
         if isinstance(matrix, np.ndarray):
-            return matrix[np.ix_(self._rows, self._columns[positions])]
+            return np.asarray(matrix[np.ix_(self._rows, self._columns[positions])], np.float64)
         if getattr(matrix, "format", None) == "csc":
             distinct, places = np.unique(self._columns[positions], return_inverse=True)
             part = sp.csr_array(in_memory(matrix[:, distinct]))

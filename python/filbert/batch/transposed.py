@@ -31,7 +31,7 @@ def _tiles(matrix: Any) -> Iterator[tuple[int, int, Any]]:
     """Yield the first row and column of each tile, and the tile. No stored chunk is in two."""
     rows, columns = matrix.shape
     if getattr(matrix, "format", None) == "csr":
-        starts = np.asarray(matrix.indptr if sp.issparse(matrix) else matrix.group["indptr"])
+        starts = np.asarray(matrix.group["indptr"] if hasattr(matrix, "group") else matrix.indptr)
         edges = np.searchsorted(starts, np.arange(0, starts[-1], _TILE_VALUES))
         for first, end in itertools.pairwise(np.unique([*edges, rows]).tolist()):
             yield first, 0, matrix[first:end]

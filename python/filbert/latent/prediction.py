@@ -179,7 +179,7 @@ class Outputs:
             if alone and len(parameters) > 1:
                 raise InputError("only has terms of different predictors. Ask for each on its own.")
             if alone:
-                self._quantities = [Quantity("link", *parameters)]
+                self._quantities = [Quantity("link", parameters.pop())]
         table = self._rows.table
         self._groups, self._weights, self.index = np.empty(0, np.int32), np.empty(0), table.index
         if by is not None:

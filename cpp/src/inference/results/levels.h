@@ -6,9 +6,12 @@
 #include "filbert/fit.h"
 #include "support/interval.h"
 
-// A fit's summary at other levels than the one that it holds.
+// The pieces of a fit's summary at other levels than the one that it holds.
 
 namespace filbert {
+
+// Throws InputError unless the fit has `stored` what another level needs.
+void require_stored(bool stored);
 
 // The marginal of one coefficient of a fit by kNested or kMode.
 Summary skewed_coefficient(const Fit& fit, std::size_t coefficient, const Interval& interval);
