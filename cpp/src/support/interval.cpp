@@ -15,7 +15,7 @@ double as_decimal(double probability) { return std::round(probability * 1e13) / 
 }  // namespace
 
 Interval::Interval(double level)
-    : lower(as_decimal((1 - level) / 2)), upper(as_decimal((1 + level) / 2)), z(kNormal975) {
+    : lower(as_decimal((1 - level) / 2)), upper(as_decimal((1 + level) / 2)) {
   if (!(lower > 0 && lower < upper))
     throw InputError(text("level must be between 0 and 1, not ", level, "."));
   if (lower != 0.025) z = -normal_quantile(lower);

@@ -16,7 +16,7 @@ struct Interval {
 
   double lower;  // the probability below each end
   double upper;
-  double z;  // the upper end for a standard normal
+  double z = kNormal975;  // the upper end for a standard normal
 };
 
 // A summary's other columns do not depend on the level, and so keep their bits.

@@ -11,9 +11,6 @@ namespace {
 
 // Between fixed cuts, a gap follows from the others: less than this share of it is its own.
 constexpr double kDependentGap = 1e-7;
-constexpr int kMostShiftSteps = 200;
-constexpr double kShiftTolerance = 1e-9;
-constexpr int kMostProposals = 1000000;
 
 // The normal density over its distribution function.
 Vector inverse_mills(const Vector& t) {
@@ -89,6 +86,8 @@ void CoefficientDrawer::choose_axes() {
 void CoefficientDrawer::find_shifts() {
   const Eigen::Index size = floors_.size();
   if (size == 0) return;
+  constexpr int kMostShiftSteps = 200;
+  constexpr double kShiftTolerance = 1e-9;  // the bound on the weights holds only at the saddle
   const Matrix transposed = coupling_.transpose();
   const Matrix links = coupling_ + transposed + times(coupling_, transposed);
   const auto misfit = [&](const Vector& t) -> Vector {
@@ -128,6 +127,7 @@ bool CoefficientDrawer::propose(Random& random, Vector& z) const {
 }
 
 Vector CoefficientDrawer::draw(Random& random, Progress& progress) const {
+  constexpr int kMostProposals = 1000000;  // only fixed cuts can make most of them fail
   Vector z(floors_.size());
   Vector noise(mean_.size());
   for (int proposal = 0; proposal < kMostProposals; ++proposal) {
