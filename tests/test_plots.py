@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
-from figures import close_figures, panel  # noqa: F401
+from figures import band, close_figures, panel  # noqa: F401
 from fitted_models import METHODS, clinic_model, clinics, many_terms_model, quick
 
 import filbert as fb
@@ -112,3 +112,28 @@ def test_labels_are_not_taken_for_mathematics():
     broken = r"$\nonsense{$"
     table = clinics().replace({"arm": {"b": f"b{broken}"}, "clinic": {"c01": broken}})
     clinic_model(table).fit("ml").plot().savefig(io.BytesIO(), dpi=30)
+
+
+@pytest.mark.parametrize("what", ["day", "s(x)", "past", "prediction"])
+def test_a_band_narrows_with_its_level_as_a_normal_one_does(what):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(
+        {"day": np.arange(150), "x": rng.normal(size=150), "z": rng.normal(size=150)}
+    )
+    table["y"] = np.sin(table.day / 20) + table.x**2 + table.z + rng.normal(size=150)
+    terms = [fb.rw1("day"), fb.lagged("z", time="day", lags=3, linear=True, name="past")]
+    fit = fb.Model("y ~ s(x)", table, latent=terms).fit("mode", seed=1)
+    bands = [band(fit.plot(what, level=level).axes[0]) for level in (0.5, 0.9)]
+    narrow, wide = (np.mean(upper - lower) for _, lower, upper in bands)
+    assert narrow / wide == pytest.approx(0.6745 / 1.6449, rel=0.05)
+
+
+def test_the_intervals_of_an_overview_are_at_its_level():
+    fit = clinic_model().fit("ml", seed=1)
+    figure = fit.plot(level=0.8)
+    (ends,) = panel(figure, "x").collections[0].get_segments()
+    np.testing.assert_allclose(ends[:, 0], fit.summary(0.8).loc["x", ["q10", "q90"]])
+    levels = np.array(panel(figure, "clinic").collections[0].get_segments())[..., 0]
+    np.testing.assert_allclose(
+        levels, fit.effects("clinic", 0.8).sort_values("mean")[["q10", "q90"]]
+    )

@@ -89,6 +89,14 @@ def test_polygons_are_coloured_by_label_with_one_scale_for_all_years():
     assert [axes.collections[0].norm(4) for axes in maps[:4]] == pytest.approx(4 * [0.5])
 
 
+def test_a_level_adds_maps_of_the_two_limits():
+    figure = visit_fit().plot("prediction", by="area", geometry=SHAPES, level=0.8)
+    drawn = [axes.collections[0].get_array() for axes in maps_in(figure)]
+    draws = visit_fit().predict_draws(by="area")[0]
+    lower, upper = np.quantile(draws, [0.1, 0.9], axis=0)
+    np.testing.assert_allclose(drawn, [lower, draws.mean(axis=0), upper], rtol=1e-3)
+
+
 def test_a_raster_has_each_cell_in_its_place_and_leaves_gaps_blank():
     cells = pd.MultiIndex.from_product([np.arange(7) * 0.1, np.arange(4) * 0.3, [0, 1]])
     grid = cells.to_frame(index=False, name=["x", "y", "t"])[2:].sample(frac=1, random_state=1)

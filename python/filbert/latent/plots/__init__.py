@@ -51,7 +51,7 @@ def _parameters(fit: "Fit", names: list[str], terms: Iterable[str], level: float
     ]
     posteriors = [partial(posterior, fit=fit, name=n) for n in names if has_posterior(fit, n)]
     points = [name for name in names if not has_posterior(fit, name)]
-    table = fit.summary() if points else None
+    table = fit.summary(level) if points else None
     estimates = [partial(estimate, table=table, name=name, level=level) for name in points]
     return draw_grids((posteriors, SMALL), (estimates, FLAT), (effects, LARGE), legend=True)
 
@@ -71,7 +71,7 @@ def _overview(
             f'geometry goes with "prediction" or a term\'s name; the terms are '
             f"{listing(terms) or 'none'}."
         )
-    return _term(next(iter(terms)), fit, geometry=geometry)
+    return _term(next(iter(terms)), fit, geometry=geometry, level=level)
 
 
 def _posterior(fit: "Fit", *, parameters: Names = None, level: float = DEFAULT_LEVEL) -> "Figure":

@@ -10,12 +10,13 @@ from filbert._display import as_text, plot_text
 from filbert.errors import InputError
 from filbert.latent.plots.fields import FieldPainter
 from filbert.latent.plots.maps import Painter, choropleth, map_panels
-from filbert.latent.plots.panels import BAND, INK, MUTED, Panel, evenly_spaced, palette
+from filbert.latent.plots.panels import BAND, INK, MUTED, Panel, evenly_spaced, palette, percent
 from filbert.latent.plots.polygons import read_outlines
 from filbert.latent.plots.scales import place_labels, short_text
 from filbert.latent.plots.series import MOST_BANDS
 from filbert.latent.plots.smooths import lag_panels, smooth_panels
 from filbert.latent.smooths import BoundSmooth
+from filbert.latent.summaries import interval_columns
 from filbert.latent.terms.lagged import LagBasis
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def _slices(effects: pd.DataFrame, level: int) -> Slices:
     return {as_text(label): table for label, (_, table) in zip(rest, groups, strict=True)}
 
 
-def _curves(axes: "Axes", slices: Slices, title: str) -> None:
+def _curves(axes: "Axes", slices: Slices, title: str, level: float) -> None:
     from matplotlib.patches import Patch
 
     times = place_labels(axes, next(iter(slices.values())).index)
@@ -56,7 +57,7 @@ def _curves(axes: "Axes", slices: Slices, title: str) -> None:
         return
     colours = palette(len(slices))
     for colour, table in zip(colours, slices.values(), strict=True):
-        lower, mean, upper = table[["q2.5", "mean", "q97.5"]].to_numpy()[order].T
+        mean, lower, upper = table[["mean", *interval_columns(level)]].to_numpy()[order].T
         axes.fill_between(times[order], lower, upper, color=colour, **BAND)
         axes.plot(times[order], mean, color=colour)
     if len(slices) > 1:
@@ -66,14 +67,15 @@ def _curves(axes: "Axes", slices: Slices, title: str) -> None:
         )
 
 
-def _intervals(axes: "Axes", effects: pd.DataFrame, title: str) -> None:
+def _intervals(axes: "Axes", effects: pd.DataFrame, title: str, level: float) -> None:
     ranks = evenly_spaced(len(effects), _MOST_INTERVALS)
     shown = effects.iloc[np.argsort(effects["mean"].to_numpy())[ranks]]
     named = len(effects) <= _MOST_NAMED_LEVELS
     axes.axvline(0, color=MUTED, linewidth=0.5)
-    axes.hlines(ranks, shown["q2.5"], shown["q97.5"], color=INK, alpha=0.6 if named else 0.25)
+    lower, upper = interval_columns(level)
+    axes.hlines(ranks, shown[lower], shown[upper], color=INK, alpha=0.6 if named else 0.25)
     axes.plot(shown["mean"], ranks, ".", color=INK, markersize=7 if named else 2)
-    axes.set(title=title, xlabel="effect, with its 95% interval")
+    axes.set(title=title, xlabel=f"effect, with its {percent(level)} interval")
     if named:
         axes.set_yticks(ranks, [short_text(label) for label in shown.index])
     else:
@@ -88,12 +90,12 @@ def effect_panels(
         raise InputError(f"scale must be 'link' or 'response', not {scale!r}.")
     term, response = fit.model._terms[name], scale == "response"
     if isinstance(term, BoundSmooth) and geometry is None:
-        return smooth_panels(fit, name, term, response, most)
+        return smooth_panels(fit, name, term, response, most, level)
     if isinstance(term.basis, LagBasis) and geometry is None:
-        return lag_panels(fit, name, term.basis, response)
+        return lag_panels(fit, name, term.basis, response, level)
     if response:
         raise InputError(f"scale='response' is for smooths and lags, and {name!r} is neither.")
-    effects = fit.effects(name)
+    effects = fit.effects(name, level)
     painter: Painter
     if geometry is not None:
         slices = _slices(effects, int(term.time_level == 0 and effects.index.nlevels > 1))
@@ -107,11 +109,13 @@ def effect_panels(
     in_sequence = term.kind == "gmrf" and effects.index.get_level_values(0).dtype.kind in "iufM"
     if term.time_level is not None or in_sequence:
         slices = _slices(effects, term.time_level or 0)
-        return [partial(_curves, slices=slices, title=plot_text(name))]
+        return [partial(_curves, slices=slices, title=plot_text(name), level=level)]
     if term.kind != "slopes" or effects.index.nlevels == 1:
-        return [partial(_intervals, effects=effects, title=plot_text(name))]
+        return [partial(_intervals, effects=effects, title=plot_text(name), level=level)]
     components = list(effects.groupby(level=-1, sort=False))[:most]
     return [
-        partial(_intervals, effects=table.droplevel(-1), title=plot_text(f"{name}: {part}"))
+        partial(
+            _intervals, effects=table.droplevel(-1), title=plot_text(f"{name}: {part}"), level=level
+        )
         for part, table in components
     ]

@@ -112,7 +112,7 @@ def _against(axes: "Axes", column: Column, name: str, residuals: Floats) -> None
 
 
 def _one_draw(fit: "Fit", seed: int | None) -> _core.Draws:
-    if fit.method != "nuts" and not fit.model._has_callbacks:
+    if not fit._holds_draws and not fit.model._has_callbacks:
         return fit._draw(1, seed)
     joint = fit._joint_draws()
     with fit._running(seed):  # which checks the seed

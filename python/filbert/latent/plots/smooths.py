@@ -37,7 +37,8 @@ def _curve(
     at = table.index.to_numpy()
     if neutral is not None:
         axes.axhline(neutral, color=MUTED, linewidth=0.5)
-    axes.fill_between(at, table["q2.5"], table["q97.5"], color=INK, **BAND)
+    _, _, lower, _, upper = table.to_numpy().T  # the ends are named after their level
+    axes.fill_between(at, lower, upper, color=INK, **BAND)
     axes.plot(at, table["mean"], color=INK)
     marks = np.sort(rug)[evenly_spaced(len(rug), _MOST_MARKS)]
     opacity = float(np.clip(10 / np.sqrt(len(marks) + 1), 0.3, 0.8))
@@ -78,16 +79,23 @@ def _surface(
 
 
 def _smooth_on_grid(
-    fit: "Fit", name: str, term: BoundSmooth, grid: pd.Index, level: int, rows: Any, response: bool
+    fit: "Fit",
+    name: str,
+    term: BoundSmooth,
+    grid: pd.Index,
+    code: int,
+    rows: Any,
+    response: bool,
+    level: float,
 ) -> pd.DataFrame:
     """Summarise a smooth. For the response, X and the other smooths are averaged over `rows`."""
     model = fit.model
     values = [grid.get_level_values(k).to_numpy() for k in range(grid.nlevels)]
     held = term.columns(model._table)[grid.nlevels :]
     values += [np.full(len(grid), np.median(column.numbers())) for column in held]
-    design = term.design_at(values, np.full(len(grid), level, np.int32))
+    design = term.design_at(values, np.full(len(grid), code, np.int32))
     if not response:
-        return summarise_term(fit, name, design, grid)
+        return summarise_term(fit, name, design, grid, level)
 
     def average(matrix: Any) -> Any:
         mean = scipy.sparse.csr_array(np.atleast_2d(to_scipy(matrix)[rows].mean(axis=0)))
@@ -108,11 +116,13 @@ def _smooth_on_grid(
     typical = replace(rows_of_terms(model, designs, len(grid)), predictors=predictors)
     parameter = parameter_of(model, name)
     quantity = Quantity("parameter", parameter) if parameter else Quantity("rate")
-    return summarise_request(fit, partial(request_for, model, typical, quantity), grid)
+    return summarise_request(
+        fit, partial(request_for, model, typical, quantity, level=level), grid, level
+    )
 
 
 def smooth_panels(
-    fit: "Fit", name: str, term: BoundSmooth, response: bool, most: int
+    fit: "Fit", name: str, term: BoundSmooth, response: bool, most: int, level: float
 ) -> list[Panel]:
     """Return a curve or a surface for each level. Further covariates are held at their medians."""
     table, shown = fit.model._table, term.axes[:2]
@@ -132,10 +142,10 @@ def smooth_panels(
 
     panels: list[Panel] = []
     codes, levels = term.level_codes(table), [""] if term.levels is None else list(term.levels)
-    for level in evenly_spaced(len(levels), most):
-        rows = np.arange(table.rows) if codes is None else np.flatnonzero(codes == level)
-        found = _smooth_on_grid(fit, name, term, grid, level, rows, response)
-        title = name if codes is None else f"{name}: {levels[level]}"
+    for code in evenly_spaced(len(levels), most):
+        rows = np.arange(table.rows) if codes is None else np.flatnonzero(codes == code)
+        found = _smooth_on_grid(fit, name, term, grid, code, rows, response, level)
+        title = name if codes is None else f"{name}: {levels[code]}"
         points = [values[rows] for values in data]
         if len(shown) == 1:
             texts: dict[str, Any] = {"title": title, "xlabel": shown[0].name, "ylabel": legend}
@@ -158,14 +168,14 @@ def _ratio_of(model: "Model", term: str) -> str | None:
     return _RATIOS.get(model.family.link or usual)
 
 
-def lag_panels(fit: "Fit", name: str, basis: LagBasis, response: bool) -> list[Panel]:
+def lag_panels(fit: "Fit", name: str, basis: LagBasis, response: bool, level: float) -> list[Panel]:
     """Return the sum over lags by value, and the surface; or for a linear lag, each lag's slope."""
     seen = basis.history.values
     ratio = _ratio_of(fit.model, name) if response else None
     legend, neutral = (ratio, 1.0) if ratio else ("effect", 0.0)
 
     def effects(at: Any, reference: float, by_lag: bool) -> pd.DataFrame:
-        found = lag_effects(fit, name, at, reference, by_lag)
+        found = lag_effects(fit, name, at, reference, by_lag, level)
         return found.apply(np.exp) if ratio else found
 
     curve = partial(_curve, neutral=neutral, ylabel=legend)
