@@ -69,6 +69,13 @@ def test_no_line_joins_rows_whose_other_covariates_differ():
     assert [line.get_linestyle() for line in axes.lines] == ["None"]
 
 
+def test_a_partial_effect_is_a_line_along_its_own_column():
+    (axes,) = plane_fit().plot("prediction", kind="link", only="y").axes
+    (line,) = axes.lines
+    assert (axes.get_xlabel(), line.get_linestyle()) == ("y", "-")
+    np.testing.assert_allclose(line.get_ydata(), 30 * line.get_xdata(), atol=0.01)
+
+
 def test_no_line_joins_rows_whose_exposures_differ():
     fit = fb.Model("y ~ dose", visits(), family="poisson", exposure="year").fit("mode", seed=1)
     styles = [

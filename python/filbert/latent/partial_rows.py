@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def partial_rows(model: Model, data: Any, only: str | Iterable[str]) -> tuple[Rows, set[str]]:
     """Prepare the rows, and name the predictors that they reach by their parameters."""
     regression, names = model._regression, one_or_several(only)
-    expansion = regression._expansion if isinstance(regression, FormulaRegression) else None
+    expansion = regression.expansion if isinstance(regression, FormulaRegression) else None
     known = dict.fromkeys([*model._terms, *(expansion.columns if expansion else ())])
     if not names or not all(isinstance(name, str) and name in known for name in names):
         raise InputError(

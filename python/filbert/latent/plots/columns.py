@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from filbert._run import one_or_several
 from filbert.latent.plots.fitted import fitted_rows
 from filbert.latent.terms.interaction import fields_in
 from filbert.latent.terms.term import Term
@@ -42,14 +43,18 @@ class Roles:
             self._add(factor)
 
 
-def roles_in(model: "Model", exclude: Any = ()) -> Roles:
-    """Sort out the columns of a model's predictors, but for those of the terms in `exclude`."""
+def roles_in(model: "Model", exclude: Any = (), only: Any = None) -> Roles:
+    """Sort out the columns that a prediction reads, given `predict`'s two ways to narrow it."""
     kept = {position for position, *_ in fitted_rows(model, exclude=exclude).terms}
+
+    def is_wanted(name: str) -> bool:
+        return only is None or name in one_or_several(only)
+
     read, terms, roles = [], [], Roles()
     for own in model._predictors:
-        read += own.regression.sources()
+        read += [pair for pair in own.regression.sources() if is_wanted(pair[0])]
         for spec, (name, term) in zip(own.specs, own.named_terms(), strict=True):
-            if model._term_position(name) in kept:
+            if model._term_position(name) in kept and is_wanted(name):
                 read += spec.sources(model._table)
                 terms.append(term)
                 if isinstance(spec, Term):

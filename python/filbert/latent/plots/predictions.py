@@ -10,7 +10,7 @@ import pandas as pd
 from filbert._column import Floats, Mask
 from filbert._display import as_text
 from filbert._labels import Codes, cross, listing
-from filbert._run import flag
+from filbert._run import flag, one_or_several
 from filbert._table import Table
 from filbert.errors import InputError
 from filbert.latent.plots.atlas import amounts, draw_maps, probabilities
@@ -61,6 +61,8 @@ def _name_of(model: "Model", kind: str, options: dict[str, Any]) -> str:
     per = f"{response} / {exposure}" if isinstance(exposure, str) else f"rate of {response}"
     names = {"link": "linear predictor", "mean": f"mean of {response}", "response": response}
     names["rate"] = names["mean"] if exposure is None else per
+    if options.get("only") is not None:
+        names["link"] = f"effect of {', '.join(one_or_several(options['only']))}"
     if model._levels is not None:
         names |= {"mean": "probability", "rate": "probability"}
     name = (names | {"survival": "share surviving"}).get(kind, kind)
@@ -240,8 +242,8 @@ def plot_prediction(
     if log and not ((mean > 0).any() and (lower >= 0).all() and (above is None or above > 0)):
         raise InputError("log=True needs predictions, and any threshold, that are above 0.")
 
-    roles = roles_in(model, options.get("exclude", ()))
-    if kind in ("mean", "response", "link"):
+    roles = roles_in(model, options.get("exclude", ()), options.get("only"))
+    if kind in ("mean", "response", "link") and options.get("only") is None:
         sizes = (options.get(name, model._recipe.sources.get(name)) for name in _SIZES)
         roles.sizes = [name for name in sizes if isinstance(name, str) and name in rows]
     keys = Keys(roles, rows, outer if grouped else None)
