@@ -47,9 +47,17 @@ def _take_pictures() -> list[Picture]:
     return pictures
 
 
+def _print_apart(*values: object, **options) -> None:
+    """Leave a line after a table, or the next one would look like a part of it."""
+    print(*values, **options)
+    if any("\n" in str(value) for value in values):
+        print()
+
+
 def run_page(page: Path) -> list[Output]:
     """Run each block in a scratch folder. A warning about a fit is an error."""
-    text, namespace, outputs = page.read_text("utf-8"), {"__name__": "manual"}, []
+    text, outputs = page.read_text("utf-8"), []
+    namespace = {"__name__": "manual", "print": _print_apart}
     matplotlib.use("Agg")
     pyplot.close("all")
     with (

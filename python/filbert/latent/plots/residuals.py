@@ -52,7 +52,9 @@ def normal_quantiles(axes: "Axes", residuals: Floats, level: float) -> None:
     ranks = np.unique(np.searchsorted(places, np.linspace(places[0], places[-1], _RANKS)))
     ranks = np.arange(count) if count <= _RANKS else ranks
     low, high = (ndtri(betaincinv(ranks + 1, count - ranks, p)) for p in tail_probabilities(level))
-    axes.fill_between(places[ranks], low, high, color=INK, label=f"{percent(level)} band", **BAND)
+    axes.fill_between(places[ranks], low, high, color=INK, **BAND)
+    # Matplotlib 3.8 cannot put the band itself in the legend of a figure with subfigures.
+    axes.fill([], [], color=INK, label=f"{percent(level)} band", **BAND)
     axes.plot(places[ranks], np.sort(residuals)[ranks], ".", color="black", markersize=3)
     axes.set(xlabel="normal quantiles", ylabel="quantile residuals")
 
