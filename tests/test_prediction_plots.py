@@ -69,6 +69,13 @@ def test_no_line_joins_rows_whose_other_covariates_differ():
     assert [line.get_linestyle() for line in axes.lines] == ["None"]
 
 
+def test_a_partial_effect_is_a_line_along_its_own_column():
+    (axes,) = plane_fit().plot("prediction", kind="link", only="y").axes
+    (line,) = axes.lines
+    assert (axes.get_xlabel(), line.get_linestyle()) == ("y", "-")
+    np.testing.assert_allclose(line.get_ydata(), 30 * line.get_xdata(), atol=0.01)
+
+
 def test_no_line_joins_rows_whose_exposures_differ():
     fit = fb.Model("y ~ dose", visits(), family="poisson", exposure="year").fit("mode", seed=1)
     styles = [
@@ -87,6 +94,14 @@ def test_polygons_are_coloured_by_label_with_one_scale_for_all_years():
         expected = table.loc[int(axes.get_title())].loc[areas, column]
         np.testing.assert_allclose(axes.collections[0].get_array(), expected)
     assert [axes.collections[0].norm(4) for axes in maps[:4]] == pytest.approx(4 * [0.5])
+
+
+def test_a_level_adds_maps_of_the_two_limits():
+    figure = visit_fit().plot("prediction", by="area", geometry=SHAPES, level=0.8)
+    drawn = [axes.collections[0].get_array() for axes in maps_in(figure)]
+    draws = visit_fit().predict_draws(by="area")[0]
+    lower, upper = np.quantile(draws, [0.1, 0.9], axis=0)
+    np.testing.assert_allclose(drawn, [lower, draws.mean(axis=0), upper], rtol=1e-3)
 
 
 def test_a_raster_has_each_cell_in_its_place_and_leaves_gaps_blank():
