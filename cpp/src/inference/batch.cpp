@@ -9,10 +9,12 @@
 #include <utility>
 
 #include "filbert/errors.h"
+#include "inference/hypotheses/contrasts.h"
 #include "inference/ml/separated.h"
 #include "latent/priors/hyperparameters.h"
 #include "latent/problem.h"
 #include "latent/structure.h"
+#include "support/interval.h"
 #include "support/parallel.h"
 #include "support/progress.h"
 #include "support/text.h"
@@ -23,6 +25,7 @@ namespace {
 // A mistake in the options would otherwise be reported once for every response.
 void check_batch(const Design& design, std::int64_t count, const BatchOptions& options) {
   if (count < 0) throw InputError(text("The number of responses must not be negative: ", count));
+  [[maybe_unused]] const Interval checked(options.level);
   const std::size_t coefficients = design.coefficient_names().size();
   for (const auto& weights : options.contrasts) {
     if (weights.size() != coefficients) {
@@ -30,6 +33,8 @@ void check_batch(const Design& design, std::int64_t count, const BatchOptions& o
           text("A contrast has ", weights.size(), " weights for ", coefficients, " coefficients."));
     }
   }
+  for (const Hypothesis& hypothesis : options.hypotheses)
+    check_hypothesis(design, options.fit.method, hypothesis);
   for (const int term : options.effects) {
     if (term < 0 || std::cmp_greater_equal(term, design.spec().terms.size())) {
       throw InputError(text("effects asks for term ", term, ", which the model does not have."));
@@ -38,9 +43,10 @@ void check_batch(const Design& design, std::int64_t count, const BatchOptions& o
 }
 
 using ContrastOf = std::function<Summary(std::span<const double> weights)>;
+using TestOf = std::function<Test(const Hypothesis&)>;
 
 BatchResult condense_fit(const Design& design, const Fit& fitted, const ContrastOf& contrast_of,
-                         const BatchOptions& options) {
+                         const TestOf& test_of, const BatchOptions& options) {
   BatchResult result;
   result.summary = fitted.summary;
   std::vector<Finding> findings = fitted.findings;
@@ -52,9 +58,17 @@ BatchResult condense_fit(const Design& design, const Fit& fitted, const Contrast
       findings.push_back({error.what(), true});
     }
   }
+  for (const Hypothesis& hypothesis : options.hypotheses) {
+    try {
+      result.tests.push_back(test_of(hypothesis));
+    } catch (const FitError& error) {  // the rest of the fit stands
+      result.tests.push_back({.df = Fit::kNone});
+      findings.push_back({error.what(), true});
+    }
+  }
   for (const int term : options.effects) {
     const std::vector<Summary> effects =
-        summarise_effects(design, fitted, term, {.threads = 1, .progress = {}});
+        summarise_effects(design, fitted, term, {.threads = 1, .progress = {}}, options.level);
     result.summary.insert(result.summary.end(), effects.begin(), effects.end());
   }
   for (const Finding& finding : findings) {
@@ -75,9 +89,10 @@ std::optional<BatchResult> fit_separated(const Model& model, const FitOptions& o
                           problem.layout.factors.size() == model.design().spec().parts.size();
   if (own.method != Method::kMl || !problem.plain.separating || !plain_rows) return std::nullopt;
   try {
-    const SeparatedFit separated(model, own);
+    const SeparatedFit separated(model, own, options.level);
     const auto contrast_of = [&](auto weights) { return separated.contrast(weights); };
-    return condense_fit(model.design(), separated.fit(), contrast_of, options);
+    const auto test_of = [&](const Hypothesis& hypothesis) { return separated.test(hypothesis); };
+    return condense_fit(model.design(), separated.fit(), contrast_of, test_of, options);
   } catch (const FitError&) {
     return std::nullopt;
   }
@@ -97,9 +112,11 @@ BatchResult fit_response(const Design& design, Response response, const BatchOpt
   try {
     const Model model(design, std::move(response));
     if (auto separated = fit_separated(model, own, options)) return std::move(*separated);
-    const Fit fitted = fit(model, own);
-    const auto contrast_of = [&](auto weights) { return contrast(fitted, weights); };
-    return condense_fit(design, fitted, contrast_of, options);
+    Fit fitted = fit(model, own);
+    fitted.summary = summarise(model, fitted, options.level, own);
+    const auto contrast_of = [&](auto weights) { return contrast(fitted, weights, options.level); };
+    const auto test_of = [&](const Hypothesis& each) { return test(model, fitted, each, own); };
+    return condense_fit(design, fitted, contrast_of, test_of, options);
   } catch (const std::exception& error) {
     if (cancelled || (options.ends_batch && options.ends_batch(error))) throw;
     BatchResult failure;

@@ -1,5 +1,6 @@
 """Products of covariates as a sparse design matrix, for the fitted rows and for new ones."""
 
+import copy
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +10,7 @@ import numpy as np
 from filbert import _core
 from filbert._column import Floats
 from filbert._labels import Codes
-from filbert._sparse import check_entries
+from filbert._sparse import check_entries, to_scipy
 from filbert._table import Table
 from filbert.errors import InputError
 from filbert.formula.covariates import Covariate, Encoder, Entries, train
@@ -43,7 +44,9 @@ class Expansion:
             covariate, encoder = train(Evaluator(expression, argument), table)
             covariates[expression], encoders[covariate] = covariate, encoder
         self._covariates = list(encoders)
-        self._blocks = _full_rank_blocks([covariates[part] for part in each] for each in products)
+        self.products = [[covariates[part] for part in each] for each in products]
+        self.factor_columns = {each.factor_column for each in covariates} - {None}
+        self._blocks = _full_rank_blocks(self.products)
         self.names = [name for block in self._blocks for name in _names(block)]
         # Held until the first call of `matrix`, so that the fitted rows are evaluated once.
         self._pending: tuple[Table, dict[Covariate, Encoder]] | None = (table, encoders)
@@ -51,6 +54,11 @@ class Expansion:
     def drop_intercept(self) -> None:
         """Leave out the intercept, which must come first. The factors keep their coding."""
         del self._blocks[0], self.names[0]
+
+    def blocks(self) -> list[tuple[Block, slice]]:
+        """Return each block of columns, with its place among `names`."""
+        ends = itertools.pairwise(itertools.accumulate(map(_size, self._blocks), initial=0))
+        return [(block, slice(*own)) for block, own in zip(self._blocks, ends, strict=True)]
 
     def matrix(self, table: Table) -> _core.SparseMatrix:
         """Return the table's rows by `names`."""
@@ -78,6 +86,25 @@ class Expansion:
             values.append(entries[stored])
         return _core.SparseMatrix(
             table.rows, len(self.names), starts, np.concatenate(indices), np.concatenate(values)
+        )
+
+    def matrix_of(self, columns: set[str], table: Table) -> _core.SparseMatrix | None:
+        """Return `matrix`, with zeros in all blocks but those that read only these columns."""
+        chosen = [
+            bool(block)
+            and all(columns.issuperset(c.evaluator.expression.columns) for c, _ in block)
+            for block in self._blocks
+        ]
+        if not any(chosen):
+            return None
+        places = np.flatnonzero(np.repeat(chosen, [_size(block) for block in self._blocks]))
+        part = copy.copy(self)
+        part._blocks = list(itertools.compress(self._blocks, chosen))
+        part._covariates = list(dict.fromkeys(c for block in part._blocks for c, _ in block))
+        part.names, part._pending = [self.names[place] for place in places], None
+        own = to_scipy(part.matrix(table))
+        return _core.SparseMatrix(
+            table.rows, len(self.names), own.indptr, places[own.indices].astype(np.int32), own.data
         )
 
     def _assemble(

@@ -16,6 +16,7 @@ from filbert.latent.draws import UnknownName
 from filbert.latent.fit import Fit
 from filbert.latent.partial_effects import summarise_term
 from filbert.latent.prediction import term_request
+from filbert.latent.summaries import DEFAULT_LEVEL
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,16 +42,20 @@ class JointFit(Fit):
     def _of_part(self, prefix: str) -> Fit:
         return self[prefix]
 
+    def _piece_with(self, part: str) -> JointFit:
+        """Return the fit that the search for a part's estimates made."""
+        return self
+
     def _of_name(self, name: object) -> tuple[Fit, str] | None:
         part, _, own = name.partition(".") if isinstance(name, str) else ("", "", "")
         known = part in self.model._parts and own.removesuffix(".effect") in self[part].model._terms
         return (self[part], own) if known else None
 
-    def effects(self, term: str) -> pd.DataFrame:
+    def effects(self, term: str, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
         """As for `Fit`. Those of a sharing term include its loading."""
         if term in self.model.share and (found := self._of_name(term)):
-            return found[0].effects(found[1])
-        return super().effects(term)
+            return found[0].effects(found[1], level)
+        return super().effects(term, level)
 
     def predict(self, *arguments: Any, **options: Any) -> NoReturn:
         """Each part predicts its own response: use `fit["part"].predict`."""
@@ -59,16 +64,18 @@ class JointFit(Fit):
 
     predict_draws = predict
 
-    def plot(self, what: str = "posterior", **options: Any) -> Figure:
+    def plot(self, what: str = "posterior", *arguments: Any, **options: Any) -> Figure:
         """Draw "posterior", "trace" or a term. `fit["part"].plot` draws the rest."""
         if found := self._of_name(what):
-            return found[0].plot(found[1], **options)
+            return found[0].plot(
+                f"{found[1].removesuffix('.effect')}.effect", *arguments, **options
+            )
         if what not in ("posterior", "trace", "overview"):
             raise InputError(
                 f'A joint fit draws "posterior", "trace" or a term, not {what!r}. For the rest, '
                 "use fit[part].plot()."
             )
-        return super().plot("trace" if what == "trace" else "posterior", **options)
+        return super().plot("trace" if what == "trace" else "posterior", *arguments, **options)
 
     @classmethod
     def _restore(cls, state: State) -> Fit:
@@ -97,25 +104,28 @@ class PartFit(Fit):
     def _add_intervals(self) -> None:
         self._whole._add_intervals()
 
-    def _joint_draws(self) -> _core.Draws:
-        return self._whole._joint_draws()
+    def _summary_rows(self, level: float) -> Floats:
+        return self._whole._summary_rows(level)
 
-    def _draw(self, count: int, seed: int | None = None) -> _core.Draws:
-        return self._whole._draw(count, seed)
+    def _joint_draws(self, threads: int | None = None) -> _core.Draws:
+        return self._whole._joint_draws(threads)
 
-    def _is_sharing(self, term: str) -> bool:
-        return self.model._full_name(term) in self._whole.model.share
+    def _draw(self, count: int, seed: int | None = None, threads: int | None = None) -> _core.Draws:
+        return self._whole._draw(count, seed, threads)
 
-    def effects(self, term: str) -> pd.DataFrame:
+    def _fitted_alone(self) -> Fit:
+        return self._whole._piece_with(self._name)[self._name]
+
+    def effects(self, term: str, level: float = DEFAULT_LEVEL) -> pd.DataFrame:
         """As for `Fit`. Those of a sharing term include its loading."""
         self.model._term_position(term)
-        if not self._is_sharing(term):
-            return super().effects(term)
-        return summarise_term(self, term, None, self.model._terms[term].labels)
+        if not self.model._is_sharing(term):
+            return super().effects(term, level)
+        return summarise_term(self, term, None, self.model._terms[term].labels, level)
 
     def _named_draws(self, name: str) -> Floats:
         term = name.removesuffix(".effect")
-        if name in self._names or not self._is_sharing(term):
+        if name in self._names or not self.model._is_sharing(term):
             return self._whole._named_draws(self.model._full_name(name))
         draws = self._joint_draws()
         with self._running() as run:

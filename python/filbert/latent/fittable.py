@@ -131,7 +131,7 @@ class Fittable(Displayed, Generic[F]):
         Args:
             method: "nuts" draws from the true posterior. "nested" integrates the Laplace
                 approximation over the hyperparameters, "mode" holds them at their mode, and "ml"
-                maximises the likelihood.
+                maximises the likelihood. "prior" draws from the prior, and leaves the data out.
             seed: One seed gives the same bits at any number of threads.
             threads: By default, the cores that this process may use.
             progress: Whether to show a bar. "auto" shows one in terminals and notebooks.
@@ -173,6 +173,10 @@ class Fittable(Displayed, Generic[F]):
             terms = listing(self._terms) or "none"
             raise InputError(f"The model has no term {name!r}. Its terms are: {terms}.")
         return self._design.term_names.index(self._full_name(name))
+
+    def _is_sharing(self, term: str) -> bool:
+        """Say whether one of its terms uses another's effects, times a loading."""
+        return False
 
     @property
     def _own_rows(self) -> slice:

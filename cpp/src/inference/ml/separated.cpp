@@ -5,12 +5,16 @@
 #include <limits>
 
 #include "filbert/errors.h"
+#include "inference/hypotheses/contrasts.h"
 #include "inference/ml/likelihood_model.h"
 #include "inference/ml/small_sample.h"
 #include "inference/ml/tether.h"
 #include "inference/results/student.h"
 #include "latent/normal_equations.h"
+#include "latent/terms/matrices.h"
 #include "latent/undetermined.h"
+#include "sparse/operations.h"
+#include "support/interval.h"
 #include "support/parallel.h"
 #include "support/special.h"
 #include "support/text.h"
@@ -46,12 +50,19 @@ struct RatioScale {
   double df = kInfinity;
   double inflation = 1;  // units / df, the restricted variance over the full one
 
-  [[nodiscard]] double p_value(double fall) const {
+  [[nodiscard]] double squares(double fall) const {
     const double ratio = 2 * std::max(fall, 0.0) / inflation;
-    return 2 * student_t_cdf(-std::sqrt(std::isinf(df) ? ratio : df * std::expm1(ratio / df)), df);
+    return std::isinf(df) ? ratio : df * std::expm1(ratio / df);
   }
-  [[nodiscard]] double fall_at_limit() const {
-    const double t = student_t_quantile(0.975, df);
+  [[nodiscard]] double p_value(double fall) const {
+    return 2 * student_t_cdf(-std::sqrt(squares(fall)), df);
+  }
+  // For several contrasts at once, the ratio is units log(1 + count F / df).
+  [[nodiscard]] Test test(double fall, double count) const {
+    return f_test(squares(fall) / count, count, df);
+  }
+  [[nodiscard]] double fall_at_limit(double level) const {
+    const double t = student_t_quantile(Interval(level).upper, df);
     return inflation * (std::isinf(df) ? t * t : df * std::log1p(t * t / df)) / 2;
   }
 };
@@ -178,29 +189,31 @@ double finite_limit(ContrastProfile& profile, Maximum at, Tether::Point found, d
 
 }  // namespace
 
-SeparatedFit::SeparatedFit(const Model& model, const FitOptions& options)
+SeparatedFit::SeparatedFit(const Model& model, const FitOptions& options, double level)
     : options_(options),
+      level_(level),
       model_(LikelihoodModel(model).model()),
+      rest_(model_),
       aliased_(undetermined_directions(model.problem())),
       direction_(Vector::Zero(model_.problem().structure.fixed.size())) {
-  Model rest = model_;
   Response response = model_.response();
   // Rows that a first direction leaves in may be separated by another.
   double share = 1;
-  while (const auto& separating = rest.problem().plain.separating) {
-    direction_ += share * leave_out_separated(rest.problem(), *separating, response);
+  while (const auto& separating = rest_.problem().plain.separating) {
+    direction_ += share * leave_out_separated(rest_.problem(), *separating, response);
     share /= 2;
-    const auto weights = as_const_vector(rest.problem().observed.weights).array();
+    const auto weights = as_const_vector(rest_.problem().observed.weights).array();
     if (!(weights > 0 && !as_const_vector(response.values).array().isNaN()).any())
       throw FitError("The model fits every row perfectly.");
-    rest = Model(model_.design(), response);
+    rest_ = Model(model_.design(), response);
   }
-  fit_ = filbert::fit(rest, options);
+  fit_ = filbert::fit(rest_, options);
+  fit_.summary = summarise(rest_, fit_, level, options);
   supremum_ = fit_.log_likelihood;
   if (options.reml) {
     FitOptions full = options;
     full.reml = full.intervals = false;
-    supremum_ = filbert::fit(rest, full).log_likelihood;
+    supremum_ = filbert::fit(rest_, full).log_likelihood;
   }
 
   std::vector<double> weights(model.design().coefficient_names().size());
@@ -230,8 +243,59 @@ Summary SeparatedFit::contrast(std::span<const double> weights) const {
   if (const int needed = aliased.needed_by(weights); needed >= 0)
     throw InputError(undetermined_message("The contrast", fit_.names[needed]));
   if (Undetermined(fit_.approximation.undetermined, weights.size()).needed_by(weights) < 0)
-    return filbert::contrast(fit_, weights);
+    return filbert::contrast(fit_, weights, level_);
   return unbounded_contrast(weights);
+}
+
+double SeparatedFit::supremum_under_null(const Matrix& contrasts) const {
+  // Each contrast gives one coefficient in terms of the others, whose columns then take its part.
+  ModelSpec spec = model_.design().spec();
+  const Design::Structure& structure = model_.problem().structure;
+  Matrix rest = Matrix::Zero(spec.fixed.columns, contrasts.cols());
+  for (const int j : structure.estimated) {
+    if (j < rest.rows()) rest.row(j) = contrasts.row(j);
+  }
+  std::vector<Triplet> change = terms::triplets_of(SparseMatrix::identity(spec.fixed.columns));
+  const std::vector<int> pivots = eliminate(rest);
+  for (int k = 0; const int pivot : pivots) {
+    spec.priors[structure.coefficient_names[pivot]] = Prior::fixed(0);
+    for (int j = 0; j < rest.rows(); ++j) {
+      if (j != pivot && rest(j, k) != 0) change.push_back({pivot, j, -rest(j, k)});
+    }
+    ++k;
+  }
+  spec.fixed = product(spec.fixed,
+                       SparseMatrix::from_triplets(spec.fixed.columns, spec.fixed.columns, change));
+  spec.ordering = structure.same_ordering();
+  FitOptions full = options_;
+  full.reml = full.intervals = false;
+  Model null(Design(std::move(spec)), model_.response());
+  Response response = null.response();
+  while (const auto& separating = null.problem().plain.separating) {
+    leave_out_separated(null.problem(), *separating, response);
+    null = Model(null.design(), response);
+  }
+  return filbert::fit(null, full).log_likelihood;
+}
+
+Test SeparatedFit::test(const Hypothesis& hypothesis) const {
+  if (hypothesis.smooth >= 0) return filbert::test(rest_, fit_, hypothesis, options_);
+  const Matrix contrasts = determined_contrasts(as_columns(hypothesis.contrasts), aliased_);
+  const Undetermined unbounded(fit_.approximation.undetermined, contrasts.rows());
+  Eigen::Index moving = 0;
+  while (moving < contrasts.cols() && unbounded.needed_by(as_span(contrasts.col(moving))) < 0)
+    ++moving;
+  if (moving == contrasts.cols()) return test_contrasts(fit_, contrasts);
+
+  // A contrast that grows without limit lends its degrees of freedom to them all.
+  const auto weights = as_span(contrasts.col(moving));
+  ContrastProfile profile(model_.problem(), weights, options_);
+  Tether::Point found{};
+  const Maximum null =
+      profile.under_null(supremum_, profile.along().norm() * direction_.norm(), found);
+  return ContrastProfile(model_.problem(), weights, options_)
+      .ratio_scale(null)
+      .test(supremum_ - supremum_under_null(contrasts), static_cast<double>(contrasts.cols()));
 }
 
 Summary SeparatedFit::unbounded_contrast(std::span<const double> weights) const {
@@ -248,7 +312,7 @@ Summary SeparatedFit::unbounded_contrast(std::span<const double> weights) const 
   summary.df = scale.df;
   summary.p_value = scale.p_value(found.fall);
   const double limit =
-      finite_limit(profile, null, found, supremum_, scale.fall_at_limit(), direction_, rate);
+      finite_limit(profile, null, found, supremum_, scale.fall_at_limit(level_), direction_, rate);
   // Other coefficients may separate the rows without this one, which then has no sign.
   if (std::isinf(limit) && found.fall < kSettledFall) return summary;
   summary.mean = summary.median = std::copysign(kInfinity, rate);
