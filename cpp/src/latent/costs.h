@@ -1,12 +1,13 @@
 #pragma once
 
-#include "latent/structure.h"
+#include "latent/problem.h"
 
 namespace filbert {
 
 // The rough work of a model's steps, in operations at the pace of a triangular solve.
 struct Costs {
-  explicit Costs(const Design::Structure& structure) {
+  explicit Costs(const Problem& problem) {
+    const Design::Structure& structure = problem.structure;
     const GaussianStructure& gaussian = *structure.gaussian;
     const auto entries = static_cast<double>(gaussian.symbolic.entries());
     const double size = structure.size();
@@ -15,11 +16,14 @@ struct Costs {
         coefficients + gaussian.constraints.rows + static_cast<double>(gaussian.pins.size());
     const double sweeps = 4 * entries + 8 * size;
     solve = sweeps + 4 * size * columns;
-    rows = 40.0 * structure.rows();
+    const bool summed = problem.sums && problem.sums->spare_the_rows;
+    rows = summed ? 8.0 * gaussian.pattern.entries() + 4 * size * coefficients
+                  : 40.0 * structure.rows();
     product = 8.0 * structure.prior_pattern.entries() + rows / 2;
     // Blocked kernels run four times as fast.
     factor = 0.25 * (gaussian.symbolic.flops() + 4 * size * columns * columns) +
-             sweeps * (1 + columns / 4) + structure.rows() * (4 + 4 * coefficients) +
+             sweeps * (1 + columns / 4) +
+             (problem.sums ? 0 : structure.rows() * (4 + 4 * coefficients)) +
              8.0 * gaussian.pattern.entries();
     factor_bytes = 8 * (entries + size * columns);
   }

@@ -5,7 +5,6 @@
 
 #include "latent/noiseless/eliminated_gaussian.h"
 #include "latent/row_chunks.h"
-#include "latent/row_precisions.h"
 
 namespace filbert {
 
@@ -20,17 +19,9 @@ std::unique_ptr<ConditionalGaussian> new_gaussian(const Problem& problem, int th
 }  // namespace
 
 Hessian::Hessian(const Problem& problem, int threads)
-    : problem_(problem), threads_(threads), gaussian_(new_gaussian(problem, threads)) {
-  if (!problem.quadratic() || problem.layout.segments.size() > 1 ||
-      !problem.structure.loaded.empty())
-    return;
-  const std::vector<double> weights = row_precisions(problem.layout, problem.observed);
-  counted_row_ = static_cast<int>(std::ranges::max_element(weights) - weights.begin());
-  counted_precision_ = weights[counted_row_];
-  assemble(weights, Border::kFree, unit_);
-}
+    : problem_(problem), threads_(threads), gaussian_(new_gaussian(problem, threads)) {}
 
-void Hessian::assemble(std::span<const double> weights, Border border, Blocks& result) {
+void Hessian::assemble(std::span<const double> weights, Border border, HessianBlocks& result) {
   const Design::Structure& structure = problem_.structure;
   const int coefficients = structure.fixed.size();
   result.values.setZero(structure.gaussian->pattern.entries());
@@ -57,7 +48,8 @@ void Hessian::assemble(std::span<const double> weights, Border border, Blocks& r
   }
 }
 
-void Hessian::assemble_products(std::span<const double> weights, Border border, Blocks& result) {
+void Hessian::assemble_products(std::span<const double> weights, Border border,
+                                HessianBlocks& result) {
   const Design::Structure& structure = problem_.structure;
   for (const RowProduct& product : structure.products) {
     if (product.at >= std::ssize(weights)) continue;
@@ -75,11 +67,16 @@ void Hessian::assemble_products(std::span<const double> weights, Border border, 
 
 bool Hessian::factorize(const LatentPrior& prior, std::span<const double> curvature,
                         Border border) {
+  if (const auto& sums = problem_.sums)
+    return factorize(prior, -curvature[sums->counted_row] / sums->precisions[sums->counted_row],
+                     border);
   parameters_ = prior.parameters();
-  const bool quadratic = counted_row_ >= 0;
-  if (!quadratic) assemble(curvature, border, blocks_);
-  const Blocks& source = quadratic ? unit_ : blocks_;
-  const double factor = quadratic ? -curvature[counted_row_] / counted_precision_ : -1;
+  assemble(curvature, border, blocks_);
+  return factorize_multiple(prior, -1, blocks_, border);
+}
+
+bool Hessian::factorize_multiple(const LatentPrior& prior, double factor,
+                                 const HessianBlocks& source, Border border) {
   blocks_.values = factor * source.values;
   blocks_.cross = factor * source.cross;
   blocks_.corner = factor * source.corner;

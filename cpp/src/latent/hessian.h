@@ -21,6 +21,11 @@ class Hessian {
   // Gaussian must then be asked only for Border::kHeld. False if H is not positive definite.
   [[nodiscard]] bool factorize(const LatentPrior& prior, std::span<const double> curvature,
                                Border border = Border::kFree);
+  // The same where the problem has sums, and W is this multiple of their precisions.
+  [[nodiscard]] bool factorize(const LatentPrior& prior, double weight,
+                               Border border = Border::kFree) {
+    return factorize_multiple(prior, weight, problem_.sums->gram, border);
+  }
 
   [[nodiscard]] ConditionalGaussian& gaussian() { return *gaussian_; }
   // The same, for keeps. The next factorisation makes a new one.
@@ -45,26 +50,18 @@ class Hessian {
   void add_loading_slopes(std::span<const double> curvature, std::span<double> gradient) const;
 
  private:
-  // Blocks of a matrix shaped like H.
-  struct Blocks {
-    Vector values;
-    Matrix cross;
-    Matrix corner;
-  };
-  void assemble(std::span<const double> weights, Border border, Blocks& result);
-  void assemble_products(std::span<const double> weights, Border border, Blocks& result);
+  void assemble(std::span<const double> weights, Border border, HessianBlocks& result);
+  void assemble_products(std::span<const double> weights, Border border, HessianBlocks& result);
+  bool factorize_multiple(const LatentPrior& prior, double factor, const HessianBlocks& source,
+                          Border border);
   [[nodiscard]] Vector covariances(const RowProduct& product) const;
 
   const Problem& problem_;
   int threads_;
   std::unique_ptr<ConditionalGaussian> gaussian_;
-  Blocks blocks_;
+  HessianBlocks blocks_;
   std::span<const double> parameters_;  // of the last factorisation
-  // For one quadratic predictor, A' diag(precisions) A: its W is always a multiple of that.
-  Blocks unit_;
-  int counted_row_ = -1;
-  double counted_precision_ = 1;
-  std::vector<double> curvature_;  // with strata, that of the last factorisation
+  std::vector<double> curvature_;       // with strata, that of the last factorisation
   Matrix scratch_;
 
   Border inverted_ = Border::kFree;

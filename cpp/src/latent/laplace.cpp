@@ -17,13 +17,18 @@ Laplace::Laplace(const Problem& problem, NewtonOptions options, int threads, Pro
       finder(problem, options, threads, progress),
       threads_(threads),
       shift_(Vector::Zero(problem.structure.size())),
-      row_shifts_(Vector::Zero(problem.structure.rows())),
-      row_variances_(Vector::Zero(problem.layout.packed)),
-      tilts_(Vector::Zero(problem.structure.rows())),
       values_adjoint_(problem.structure.prior_pattern.entries()) {
   if (!(options.tolerance > 0 && options.tolerance < 1) || options.max_iterations < 1) {
     throw InputError("newton_tol must be between 0 and 1, and newton_max_iter at least 1.");
   }
+  if (!finder.summed) keep_rows();
+}
+
+void Laplace::keep_rows() {
+  if (finder.summed) finder.keep_rows();
+  row_shifts_.setZero(problem.structure.rows());
+  tilts_.setZero(problem.structure.rows());
+  row_variances_.setZero(problem.layout.packed);
 }
 
 void Laplace::treat_coefficients(Treatment treatment) {
@@ -43,6 +48,7 @@ void Laplace::anchor_noise(const Vector& working) {
 
 void Laplace::find_shift() {
   finder.hessian.invert(treatment_.in_determinant);
+  if (finder.summed) return;
   // Where nothing is integrated out, the rows have no variances to pass over.
   if (problem.structure.latent_size() == 0 && treatment_.in_determinant == Border::kHeld) {
     for (Vector* zero : {&row_variances_, &tilts_, &shift_, &row_shifts_}) zero->setZero();
@@ -91,6 +97,17 @@ void Laplace::add_gradient_of_prior_terms(std::span<double> gradient) {
   finder.prior.pullback(values_adjoint_, as_span(mean_adjoint_), gradient);
 }
 
+void Laplace::add_gradient_of_family(std::span<double> gradient) {
+  const auto parameters = finder.prior.family_parameters();
+  if (const Hessian& hessian = finder.hessian; finder.summed) {
+    return finder.summed->add_slopes(mode().x, parameters, hessian.covariance(),
+                                     hessian.cross_covariance(), hessian.coefficient_covariance(),
+                                     gradient);
+  }
+  finder.likelihood.add_slopes(as_span(mode().eta), parameters, as_span(row_shifts_),
+                               as_span(row_variances_), gradient);
+}
+
 double Laplace::evaluate(std::span<const double> theta, std::span<double> gradient,
                          bool with_prior) {
   constexpr double kImpossible = -std::numeric_limits<double>::infinity();
@@ -123,8 +140,7 @@ double Laplace::evaluate(std::span<const double> theta, std::span<double> gradie
 
   if (!gradient.empty()) {
     add_gradient_of_prior_terms(natural);
-    finder.likelihood.add_slopes(as_span(mode().eta), prior.family_parameters(),
-                                 as_span(row_shifts_), as_span(row_variances_), of_family);
+    add_gradient_of_family(of_family);
     add_gradient_of_loadings(natural);
     problem.hyper.pullback(theta, natural, gradient);
   }
@@ -148,6 +164,10 @@ void Laplace::find_offset_slopes() {
 }
 
 void Laplace::coefficient_gradient(std::span<double> result) {
+  if (finder.summed) {
+    as_vector(result) = mode().rows_gradient.tail(std::ssize(result));
+    return;
+  }
   find_offset_slopes();
   finder.prior.row_map().coefficients_product(as_span(by_row_), result);
 }

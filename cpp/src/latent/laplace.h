@@ -39,6 +39,8 @@ class Laplace {
  public:
   Laplace(const Problem& problem, NewtonOptions options, int threads, Progress* progress = nullptr);
 
+  // Where sums spare the rows, all that is by row stays empty unless this is called first.
+  void keep_rows();
   void treat_coefficients(Treatment treatment);
   // From now on, coefficients that move have CoefficientPrior::anchor about these working ones.
   void anchor_noise(const Vector& working);
@@ -70,6 +72,7 @@ class Laplace {
   void find_shift();
   void refine_shift();
   void find_offset_slopes();
+  void add_gradient_of_family(std::span<double> gradient);
   void add_gradient_of_loadings(std::span<double> gradient);
   void add_gradient_of_prior_terms(std::span<double> gradient);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "filbert/memory.h"
+#include "support/dense.h"
 #include "support/polling.h"
 
 namespace filbert {
@@ -35,12 +36,22 @@ LatentRows::LatentRows(SparseMatrix map, const SparseMatrix& pattern) : map_(std
   require_memory(static_cast<double>(pairs) * sizeof(int), "The design of the terms");
   slots_.reserve(pairs);
   windows_ = WindowRows::of(map_, pattern);
+  find_stretches(pattern);
+  // Where pairs repeat, a square of their places is quicker than a search for each.
+  const std::size_t size = pattern.rows;
+  std::vector<int> places(size * size < pairs ? size * size : 0);
+  for (int node = 0; node < pattern.rows && !places.empty(); ++node) {
+    for (int at = pattern.starts[node]; at < pattern.starts[node + 1]; ++at)
+      places[node * size + pattern.indices[at]] = at;
+  }
   for (int row = 0; row < map_.rows; ++row) {
     poll_now_and_then(row);
     for (int a = map_.starts[row]; a < map_.starts[row + 1]; ++a) {
       const int node = map_.indices[a];
-      for (int b = map_.starts[row]; b < a; ++b)
-        slots_.push_back(pattern.find(node, map_.indices[b]));
+      for (int b = map_.starts[row]; b < a; ++b) {
+        const int other = map_.indices[b];
+        slots_.push_back(places.empty() ? pattern.find(node, other) : places[node * size + other]);
+      }
       slots_.push_back(pattern.starts[node + 1] - 1);
     }
   }
@@ -84,6 +95,32 @@ void LatentRows::for_rows(int first, std::size_t count, const Body& body) const 
   }
 }
 
+// Calls body(node, z, by_row) for each stretch's share of the rows.
+template <typename Body>
+void LatentRows::for_stretches(int first, std::span<const double> by_row, const Body& body) const {
+  const int end = first + static_cast<int>(by_row.size());
+  auto next = std::ranges::upper_bound(stretches_, first);
+  for (int from = first; from < end; from = *next++) {
+    const int count = std::min(*next, end) - from;
+    body(map_.indices[from], as_const_vector(std::span(map_.values).subspan(from, count)),
+         as_const_vector(by_row.subspan(from - first, count)));
+  }
+}
+
+void LatentRows::find_stretches(const SparseMatrix& pattern) {
+  constexpr int kLongStretch = 8;
+  if (runs_.size() != 1 || runs_[0].width != 1) return;
+  for (int row = 1; row < map_.rows; ++row) {
+    if (map_.indices[row] != map_.indices[row - 1]) stretches_.push_back(row);
+    if (std::ssize(stretches_) > map_.rows / kLongStretch) {
+      stretches_ = std::vector<int>();
+      return;
+    }
+  }
+  stretches_.push_back(map_.rows);
+  for (int node = 0; node < pattern.rows; ++node) diagonal_.push_back(pattern.starts[node + 1] - 1);
+}
+
 void LatentRows::add_product(int first, std::span<const double> u, std::span<double> result) const {
   if (windows_) return windows_->add_product(first, u, result);
   for_rows(first, result.size(),
@@ -97,6 +134,11 @@ void LatentRows::add_product(int first, std::span<const double> u, std::span<dou
 void LatentRows::add_transposed(int first, std::span<const double> by_row,
                                 std::span<double> result) const {
   if (windows_) return windows_->add_transposed(first, by_row, result);
+  if (!stretches_.empty()) {
+    return for_stretches(first, by_row, [&](int node, const auto& z, const auto& own) {
+      result[node] += z.dot(own);
+    });
+  }
   for_rows(first, by_row.size(),
            [=](std::size_t i, auto width, const int* nodes, const double* z, const int*) {
              const double factor = by_row[i];
@@ -107,6 +149,11 @@ void LatentRows::add_transposed(int first, std::span<const double> by_row,
 void LatentRows::add_gram(int first, std::span<const double> weights,
                           std::span<double> values) const {
   if (windows_) return windows_->add_gram(first, weights, values);
+  if (!stretches_.empty()) {
+    return for_stretches(first, weights, [&](int node, const auto& z, const auto& own) {
+      values[diagonal_[node]] += z.cwiseAbs2().dot(own);
+    });
+  }
   for_rows(first, weights.size(),
            [=](std::size_t i, auto width, const int*, const double* z, const int* slots) {
              for (int a = 0; a < width; ++a) {

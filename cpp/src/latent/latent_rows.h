@@ -40,7 +40,15 @@ class LatentRows {
   template <typename Body>
   void for_rows(int first, std::size_t count, const Body& body) const;
 
+  template <typename Body>
+  void for_stretches(int first, std::span<const double> by_row, const Body& body) const;
+  void find_stretches(const SparseMatrix& pattern);
+
   SparseMatrix map_;
+  // For rows that are sorted by their one entry, as a single factor's often are: where each
+  // column's end. Adding them one by one would wait for each store.
+  std::vector<int> stretches_;
+  std::vector<int> diagonal_;  // its places in the pattern; only then
   // Consecutive rows with the same number of entries.
   struct Run {
     int first;

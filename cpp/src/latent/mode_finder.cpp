@@ -14,10 +14,12 @@ namespace {
 // Rounding error may stall the search above the tolerance; below this, it has still found the mode.
 constexpr double kStalledDecrement = 1e-6;
 constexpr int kMostHalvings = 60;
+// A search that has halved its steps this often is creeping down a spike, and has no mode to find.
+constexpr int kMostHalvingsInSearch = 300;
 
 // Roughly, the operations in a factorisation over those in a step.
-double relative_factor_cost(const Design::Structure& structure) {
-  const Costs costs(structure);
+double relative_factor_cost(const Problem& problem) {
+  const Costs costs(problem);
   return costs.factor / (costs.solve + costs.rows);
 }
 
@@ -27,20 +29,32 @@ ModeFinder::ModeFinder(const Problem& problem, NewtonOptions options, int thread
                        Progress* progress)
     : prior(problem),
       likelihood(problem, threads),
+      summed(problem.summed_rows(threads)),
       hessian(problem, threads),
       problem_(problem),
       options_(options),
       threads_(threads),
       progress_(progress),
-      factor_cost_(relative_factor_cost(problem.structure)),
+      factor_cost_(relative_factor_cost(problem)),
       start_(Vector::Zero(problem.structure.size())) {
   hessian.gaussian().watch(progress);
+  if (!summed) keep_rows();
+}
+
+void ModeFinder::keep_rows() {
+  summed.reset();
+  found_with_.reset();
   for (JointPoint* point : {&point_, &trial_}) {
     for (Vector* by_row : {&point->eta, &point->first, &point->third})
-      by_row->setZero(problem.structure.rows());
-    point->second.setZero(problem.layout.packed);
+      by_row->setZero(problem_.structure.rows());
+    point->second.setZero(problem_.layout.packed);
     point->rows_gradient.resize(start_.size());
   }
+}
+
+Vector ModeFinder::curvature() const {
+  return summed ? Vector(-summed->weight(prior.family_parameters()) * problem_.sums->precisions)
+                : point_.second;
 }
 
 void ModeFinder::start_from(const Vector& x) {
@@ -51,6 +65,10 @@ void ModeFinder::start_from(const Vector& x) {
 void ModeFinder::hold_coefficients(const Vector& working) { start_.tail(working.size()) = working; }
 
 bool ModeFinder::evaluate(JointPoint& point) {
+  if (summed) {
+    point.rows_value = summed->kernel(point.x, prior.family_parameters(), &point.rows_gradient);
+    return add_prior(point);
+  }
   if (problem_.exact_rows) problem_.exact_rows->meet(as_span(point.x));
   point.eta = as_const_vector(problem_.structure.offset);
   prior.row_map().add_product(as_span(point.x), as_span(point.eta), threads_);
@@ -88,7 +106,9 @@ bool ModeFinder::evaluate_start() {
 }
 
 bool ModeFinder::refactorize(Border factored) {
-  has_factor_ = true_curvature_ = hessian.factorize(prior, as_span(point_.second), factored);
+  has_factor_ = true_curvature_ =
+      summed ? hessian.factorize(prior, summed->weight(prior.family_parameters()), factored)
+             : hessian.factorize(prior, as_span(point_.second), factored);
   if (!has_factor_ && !problem_.concave()) {
     likelihood.negative_curvature(as_span(point_.eta), prior.family_parameters(),
                                   as_span(trial_.second));
@@ -138,6 +158,7 @@ bool ModeFinder::take_step(double decrement, bool may_shorten) {
   double length = 1;
   for (int halvings = 0; halvings <= (may_shorten ? kMostHalvings : 0); ++halvings, length /= 2) {
     trial_.x = point_.x + length * step_;
+    halvings_ += halvings > 0 ? 1 : 0;
     if (evaluate(trial_) && trial_.value >= point_.value + 0.1 * length * decrement - rounding) {
       std::swap(point_, trial_);
       return true;
@@ -161,7 +182,9 @@ bool ModeFinder::iterate(Border moving, Border factored) {
   double previous_fresh = previous;
   bool wants_factor = quadratic || !has_factor_;
   bool fresh = false;  // the factor is of the Hessian at this point
-  for (int iteration = 0; iteration < options_.max_iterations;) {
+  halvings_ = 0;
+  for (int iteration = 0;
+       iteration < options_.max_iterations && halvings_ < kMostHalvingsInSearch;) {
     if (progress_ != nullptr) progress_->advance(0);
     if (std::exchange(wants_factor, false)) {
       if (!refactorize(factored)) return false;

@@ -16,7 +16,8 @@ namespace filbert {
 // for the last Newton step, which is not taken.
 inline constexpr double kLooseNewtonTolerance = 0.01;
 
-// The joint log density of x and y at one x, without constants.
+// The joint log density of x and y at one x, without constants. Where sums spare the rows, what is
+// by row is empty.
 struct JointPoint {
   Vector x;
   Vector eta;
@@ -53,9 +54,14 @@ class ModeFinder {
   // At the mode: result is the slope in each row of tr(V l''), for the packed V.
   void contract_third(const Vector& variances, Vector& result);
   [[nodiscard]] const JointPoint& point() const { return point_; }
+  // At the mode, packed, whether or not the point has it.
+  [[nodiscard]] Vector curvature() const;
+  // From the next search on, points have their rows.
+  void keep_rows();
 
   LatentPrior prior;
   Likelihood likelihood;
+  std::optional<SummedRows> summed;  // in place of its kernel
   Hessian hessian;
 
  private:
@@ -77,6 +83,7 @@ class ModeFinder {
 
   Vector start_;
   Vector start_rows_;
+  int halvings_ = 0;
   bool warm_ = false;
   bool has_factor_ = false;
   bool true_curvature_ = false;  // the factor is of H itself, not of its positive stand-in

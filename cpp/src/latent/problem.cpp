@@ -98,6 +98,12 @@ Response with_whole_counts(Response response, const Design& design) {
   return response;
 }
 
+std::vector<double> initial_values(const Hyperparameters& hyper) {
+  std::vector<double> all(hyper.all().size());
+  hyper.constrain(hyper.initial(), all);
+  return all;
+}
+
 Design for_response(const Design& design, const Response& response) {
   const auto has_cuts = [](const ModelPart& part) {
     const LevelFamily* family = with_levels(*part.family);
@@ -120,6 +126,8 @@ Model::Problem::Problem(Design given_design, Response given_response)
       observed(structure, response),
       hyper(in_data_units(structure, observed)),
       exact_rows(ExactRows::of(structure, observed, hyper)),
+      sums(RowSums::of(structure, observed,
+                       of_family(std::span<const double>(initial_values(hyper))), !exact_rows)),
       plain(*this),
       coefficients(*this) {}
 

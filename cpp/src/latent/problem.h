@@ -8,6 +8,7 @@
 #include "latent/observed.h"
 #include "latent/plain_regression.h"
 #include "latent/priors/hyperparameters.h"
+#include "latent/row_sums.h"
 #include "latent/structure.h"
 
 namespace filbert {
@@ -26,6 +27,11 @@ struct Model::Problem {
     return std::min(structure.fixed.segment_of(working),
                     static_cast<int>(layout.segments.size()) - 1);
   }
+  // For one worker, where they spare it the rows.
+  [[nodiscard]] std::optional<SummedRows> summed_rows(int threads) const {
+    if (!sums || !sums->spare_the_rows) return std::nullopt;
+    return SummedRows(structure, observed, *sums, threads);
+  }
   // The families' own, and then the loadings, among the values of all parameters.
   template <typename T>
   [[nodiscard]] std::span<T> of_family(std::span<T> all) const {
@@ -40,6 +46,7 @@ struct Model::Problem {
   Observed observed;
   Hyperparameters hyper;
   std::shared_ptr<const ExactRows> exact_rows;  // null unless sigma is 0
+  std::optional<RowSums> sums;
   PlainRegression plain;
   CoefficientPrior coefficients;
 };

@@ -139,6 +139,7 @@ std::vector<LeftOut> laplace_loo(const Problem& problem, const DrawSet& draws, i
   progress.run((points + kPointsInTask - 1) / kPointsInTask, resolve_threads(run.threads),
                [&](std::int64_t task, int /*worker*/) {
                  Laplace laplace(problem, {}, 1, &progress);
+                 laplace.keep_rows();
                  for (auto point = task * kPointsInTask;
                       point < std::min(points, (task + 1) * kPointsInTask); ++point) {
                    const auto draw = static_cast<int>(point * draws.size() / points);

@@ -26,6 +26,23 @@ void append_row(const SparseMatrix& block, int row, int shift, SparseMatrix& res
   }
 }
 
+// Marks the pairs of columns that share a row, in the lower triangle of a square.
+std::vector<char> linked_pairs(const MatrixList& maps, std::size_t size) {
+  std::vector<char> linked(size * size);
+  for (const SparseMatrix& map : maps) {
+    for (int row = 0; row < map.rows; ++row) {
+      poll_now_and_then(row);
+      const int* const end = map.indices.data() + map.starts[row + 1];
+      const int* const begin = map.indices.data() + map.starts[row];
+      for (const int* a = begin; a < end; ++a) {
+        char* const marks = &linked[*a * size];
+        for (const int* b = begin; b <= a; ++b) marks[*b] = 1;
+      }
+    }
+  }
+  return linked;
+}
+
 void end_row(SparseMatrix& result) {
   if (std::cmp_greater(result.indices.size(), std::numeric_limits<int>::max())) {
     throw FitError("The model needs a sparse matrix with more than 2^31 - 1 entries.");
@@ -38,7 +55,9 @@ void end_row(SparseMatrix& result) {
 
 SparseMatrix side_by_side(const MatrixList& blocks, int rows) {
   SparseMatrix result;
+  if (blocks.size() == 1) return blocks[0];
   reserve_for(blocks, result);
+  result.starts.reserve(rows + 1);
   for (int row = 0; row < rows; ++row) {
     result.columns = 0;
     for (const SparseMatrix& block : blocks) {
@@ -98,8 +117,15 @@ SparseMatrix block_diagonal(const MatrixList& blocks) {
 }
 
 SparseMatrix pattern_with_grams(const SparseMatrix& pattern, const MatrixList& maps) {
+  // Many rows on few columns repeat their pairs, and a square of marks is then the smaller.
+  const std::size_t size = pattern.rows;
+  std::size_t entries = 0;
+  for (const SparseMatrix& map : maps) entries += map.entries();
+  const std::vector<char> linked =
+      size * size < 8 * entries ? linked_pairs(maps, size) : std::vector<char>();
   std::vector<SparseMatrix> by_column;
-  for (const SparseMatrix& map : maps) by_column.push_back(transpose(map));
+  for (std::size_t k = 0; k < maps.size() && linked.empty(); ++k)
+    by_column.push_back(transpose(maps[k]));
   SparseMatrix result;
   result.columns = pattern.columns;
   std::vector<int> seen_in(pattern.rows, -1);
@@ -113,7 +139,11 @@ SparseMatrix pattern_with_grams(const SparseMatrix& pattern, const MatrixList& m
       }
     };
     include(pattern, node);
-    for (std::size_t k = 0; k < maps.size(); ++k) {
+    for (int other = 0; !linked.empty() && other <= node; ++other) {
+      if (linked[node * size + other] != 0 && seen_in[other] != node)
+        result.indices.push_back(other);
+    }
+    for (std::size_t k = 0; k < by_column.size(); ++k) {
       const SparseMatrix& rows = by_column[k];
       for (int at = rows.starts[node]; at < rows.starts[node + 1]; ++at)
         include(maps[k], rows.indices[at]);

@@ -112,10 +112,22 @@ SparseMatrix transpose(const SparseMatrix& matrix) {
   return result;
 }
 
+bool is_identity(const SparseMatrix& matrix) {
+  if (matrix.rows != matrix.columns || matrix.entries() != matrix.rows) return false;
+  for (int row = 0; row < matrix.rows; ++row) {
+    if (matrix.starts[row] != row || matrix.indices[row] != row || matrix.values[row] != 1)
+      return false;
+  }
+  return true;
+}
+
 SparseMatrix product(const SparseMatrix& left, const SparseMatrix& right) {
+  if (is_identity(right)) return left;
   SparseMatrix result = SparseMatrix::zero(left.rows, right.columns);
   std::vector<int> seen_in(right.columns, -1);
   std::vector<double> sums(right.columns);
+  result.indices.reserve(right.entries() == 0 ? 0 : left.entries());
+  result.values.reserve(result.indices.capacity());
   for (int row = 0; row < left.rows; ++row) {
     poll_now_and_then(row);
     for (int at = left.starts[row]; at < left.starts[row + 1]; ++at) {
@@ -127,7 +139,7 @@ SparseMatrix product(const SparseMatrix& left, const SparseMatrix& right) {
       }
     }
     const auto columns = std::span(result.indices).subspan(result.starts[row]);
-    std::ranges::sort(columns);
+    if (!std::ranges::is_sorted(columns)) std::ranges::sort(columns);
     for (const int column : columns) result.values.push_back(std::exchange(sums[column], 0.0));
     result.starts[row + 1] = static_cast<int>(result.indices.size());
   }

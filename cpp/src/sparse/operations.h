@@ -11,6 +11,7 @@ namespace filbert {
 void check_matrix(const SparseMatrix& matrix, std::string_view what);
 
 SparseMatrix transpose(const SparseMatrix& matrix);
+bool is_identity(const SparseMatrix& matrix);
 SparseMatrix product(const SparseMatrix& left, const SparseMatrix& right);
 
 // result += matrix * x, and result += matrix' * x.

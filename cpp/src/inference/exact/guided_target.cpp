@@ -22,7 +22,7 @@ GuidedTarget::GuidedTarget(const Problem& problem, const Territory& territory, i
       territory_(territory),
       threads_(threads),
       gaussian_(problem, threads, progress),
-      slopes_(problem.structure.rows()) {}
+      slopes_(gaussian_.summed ? 0 : problem.structure.rows()) {}
 
 bool GuidedTarget::move_to(const Guide& guide, const Vector& theta, const Settings& settings) {
   theta_ = theta;
@@ -47,9 +47,8 @@ bool GuidedTarget::move_by_factor(const Guide& guide) {
   if (!gaussian_.solve()) return false;
   base_ = -energy_of(gaussian_.mean) - 0.5 * gaussian_.hessian.gaussian().log_determinant();
   if (problem_.quadratic()) {
-    eta_ = gaussian_.mean_rows + as_const_vector(problem_.structure.offset);
-    base_ += gaussian_.likelihood.kernel(as_span(eta_), gaussian_.prior.family_parameters()) +
-             territory_.log_weight(settings_, theta_, eta_);
+    base_ += kernel_at(gaussian_.mean, &gaussian_.mean_rows, false);
+    base_ += territory_.log_weight(settings_, theta_, eta_);
   } else {
     base_ += gaussian_.sites.value(problem_.layout, gaussian_.mean_rows);
   }
@@ -73,13 +72,18 @@ void GuidedTarget::draw(const Vector& noise, Vector& x) {
   x += gaussian_.mean;
 }
 
-// Draws x, and returns the likelihood's kernel there.
-double GuidedTarget::kernel_at(const Vector& noise, Vector& x, std::span<double> slopes) {
-  draw(noise, x);
-  rows_.setZero(slopes_.size());
-  gaussian_.prior.row_map().add_product(as_span(x), as_span(rows_), threads_);
-  eta_ = rows_ + as_const_vector(problem_.structure.offset);
-  return gaussian_.likelihood.kernel(as_span(eta_), gaussian_.prior.family_parameters(), {slopes});
+// `rows` is A x, if that is known. Its slopes are left in `slopes_`: by row, or summed.
+double GuidedTarget::kernel_at(const Vector& x, const Vector* rows, bool with_slopes) {
+  const auto parameters = gaussian_.prior.family_parameters();
+  if (gaussian_.summed)
+    return gaussian_.summed->kernel(x, parameters, with_slopes ? &slopes_ : nullptr);
+  if (rows == nullptr) {
+    rows = &rows_.setZero(slopes_.size());
+    gaussian_.prior.row_map().add_product(as_span(x), as_span(rows_), threads_);
+  }
+  eta_ = *rows + as_const_vector(problem_.structure.offset);
+  return gaussian_.likelihood.kernel(as_span(eta_), parameters,
+                                     {with_slopes ? as_span(slopes_) : std::span<double>()});
 }
 
 double GuidedTarget::log_weight(const Vector& noise, Vector& x) {
@@ -87,7 +91,8 @@ double GuidedTarget::log_weight(const Vector& noise, Vector& x) {
     if (depends_on_noise()) draw(noise, x);
     return base_;
   }
-  double value = base_ + kernel_at(noise, x, {});
+  draw(noise, x);
+  double value = base_ + kernel_at(x, nullptr, false);
   value += territory_.log_weight(settings_, theta_, eta_);
   if (station_ != nullptr) {
     station_->gaussian().project(as_span(noise), projected_);
@@ -101,11 +106,13 @@ double GuidedTarget::log_weight(const Vector& noise, Vector& x) {
 void GuidedTarget::gradient(const Vector& noise, Vector& x, Vector& result) {
   result.setZero(noise.size());
   if (problem_.quadratic() && station_ == nullptr) return;
-  kernel_at(noise, x, as_span(slopes_));
+  draw(noise, x);
+  kernel_at(x, nullptr, true);
   if (station_ != nullptr) {
     gaussian_.prior.energy(x, scratch_);
-    gaussian_.prior.row_map().transposed_product(as_span(slopes_), as_span(x));
-    x = (x - scratch_).cwiseProduct(scales_);
+    if (!gaussian_.summed)
+      gaussian_.prior.row_map().transposed_product(as_span(slopes_), as_span(x));
+    x = ((gaussian_.summed ? slopes_ : x) - scratch_).cwiseProduct(scales_);
     station_->gaussian().shared_adjoint(as_span(x), as_span(result), for_station_);
     station_->gaussian().project(as_span(noise), projected_);
     result += projected_;

@@ -40,7 +40,7 @@ class GuidedTarget {
  private:
   bool move_by_factor(const Guide& guide);
   double energy_of(const Vector& x);
-  double kernel_at(const Vector& noise, Vector& x, std::span<double> slopes);
+  double kernel_at(const Vector& x, const Vector* rows, bool with_slopes);
 
   const Problem& problem_;
   const Territory& territory_;

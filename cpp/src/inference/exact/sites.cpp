@@ -39,12 +39,14 @@ double Sites::value(const RowLayout& layout, const Vector& a) const {
 GuideGaussian::GuideGaussian(const Problem& problem, int threads, Progress& progress)
     : prior(problem),
       likelihood(problem, threads),
+      summed(problem.summed_rows(threads)),
       hessian(problem, threads),
       mean(problem.structure.size()),
       problem_(problem),
       threads_(threads),
       progress_(progress) {
   hessian.gaussian().watch(&progress);
+  if (summed) return;
   for (Vector* by_row : {&sites.centre, &sites.slope, &mean_rows, &by_row_})
     by_row->setZero(problem.layout.rows);
   sites.curvature.setZero(problem.layout.packed);
@@ -61,35 +63,49 @@ bool GuideGaussian::round_off_saddles() {
 
 bool GuideGaussian::solve() {
   progress_.advance(0);
-  const auto factorize = [&] { return hessian.factorize(prior, as_span(sites.curvature)); };
+  const auto factorize = [&] {
+    return summed ? hessian.factorize(prior, summed->weight(prior.family_parameters()))
+                  : hessian.factorize(prior, as_span(sites.curvature));
+  };
   if (!factorize() && !(round_off_saddles() && factorize())) return false;
   mean = right_side();
   hessian.solve_for_mean(prior, mean);
+  if (summed) return true;
   mean_rows.setZero();
   prior.row_map().add_product(as_span(mean), as_span(mean_rows), threads_);
   return true;
 }
 
 const Vector& GuideGaussian::right_side() {
-  by_row_ = sites.slope - sites.curvature.head(by_row_.size()).cwiseProduct(sites.centre);
-  problem_.layout.add_coupled(-1, sites.curvature, sites.centre, by_row_);
-  right_side_.resize(mean.size());
-  prior.row_map().transposed_product(as_span(by_row_), as_span(right_side_));
+  if (summed) {
+    right_side_ = summed->weight(prior.family_parameters()) * problem_.sums->pull;
+  } else {
+    by_row_ = sites.slope - sites.curvature.head(by_row_.size()).cwiseProduct(sites.centre);
+    problem_.layout.add_coupled(-1, sites.curvature, sites.centre, by_row_);
+    right_side_.resize(mean.size());
+    prior.row_map().transposed_product(as_span(by_row_), as_span(right_side_));
+  }
   prior.add_pull_of_mean(right_side_);
   return right_side_;
 }
 
 void GuideGaussian::multiply(const Vector& x, Vector& result) {
+  prior.multiply(x, result);
+  if (summed) {
+    summed->multiply(x, pull_);
+    result += summed->weight(prior.family_parameters()) * pull_;
+    return;
+  }
   by_row_.setZero();
   prior.row_map().add_product(as_span(x), as_span(by_row_), threads_);
   pull_.resize(x.size());
   prior.row_map().transposed_product(as_span(problem_.layout.times(sites.curvature, by_row_)),
                                      as_span(pull_));
-  prior.multiply(x, result);
   result -= pull_;
 }
 
 void GuideGaussian::expand_about(const Vector& a) {
+  if (summed) return;
   sites.centre = a;
   by_row_ = a + as_const_vector(problem_.structure.offset);
   likelihood.kernel(as_span(by_row_), prior.family_parameters(),

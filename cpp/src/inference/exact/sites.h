@@ -47,6 +47,7 @@ class GuideGaussian {
 
   LatentPrior prior;
   Likelihood likelihood;
+  std::optional<SummedRows> summed;  // then there are no sites, and the guide is the posterior
   Hessian hessian;
   Sites sites;
   Vector mean;

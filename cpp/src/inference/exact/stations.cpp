@@ -31,7 +31,7 @@ constexpr double kStationBytes = 256e6;
 // The work of one sweep, with its own factor and with a station's, and that of making a station.
 struct Prices {
   Prices(const Problem& problem, double passes) {
-    const Costs costs(problem.structure);
+    const Costs costs(problem);
     const double hypers = problem.hyper.size();
     own = costs.factor + passes * (costs.solve / 2 + costs.rows);
     served = own - costs.factor + costs.product;

@@ -48,9 +48,10 @@ Matrix without_cancellation(const Laplace& laplace, const Matrix& cross, const M
   Matrix weighted(rows.rows(), rows.cols());
   Matrix pulls(directions.rows(), directions.cols());
   Vector pull;
+  const Vector curvature = laplace.finder.curvature();
   for (Eigen::Index j = 0; j < directions.cols(); ++j) {
     laplace.finder.prior.row_map().add_product(as_span(directions.col(j)), as_span(rows.col(j)), 1);
-    weighted.col(j) = structure.row_layout.times(laplace.mode().second, rows.col(j));
+    weighted.col(j) = structure.row_layout.times(curvature, rows.col(j));
     laplace.finder.prior.multiply(directions.col(j), pull);
     pulls.col(j) = pull;
   }
@@ -146,8 +147,9 @@ void LikelihoodSurface::anchor(Maximum& at) {
   if (laplace.problem.structure.fixed.size() == 0) return;
   const Problem& problem = laplace.problem;
   std::vector<double> totals;
+  const Vector curvature = laplace.finder.curvature();
   for (const auto& [first, count, factor] : problem.layout.segments)
-    totals.push_back(laplace.mode().second.segment(first, count).cwiseAbs().sum());
+    totals.push_back(curvature.segment(first, count).cwiseAbs().sum());
   Vector shares = conditional_covariance().diagonal();
   for (int j = 0; j < shares.size(); ++j) shares[j] *= totals[problem.segment_of_coefficient(j)];
   noise_ = std::numeric_limits<double>::epsilon() * shares.maxCoeff();

@@ -12,6 +12,8 @@ namespace {
 constexpr int kMostSteps = 200;
 constexpr int kMostRounds = 8;
 constexpr int kMostBacktracks = 25;
+// So many impossible points mean a search that is creeping along their edge. Each can be slow.
+constexpr int kMostImpossible = 60;
 // Curvature below this, over the square of the reach, is flat.
 constexpr double kFlat = 1e-3;
 // The rounding that a stiff precision, such as a long smooth curve's, can leave in a value.
@@ -79,6 +81,7 @@ class Search {
   void evaluate_trial(const Vector& step) {
     trial_.point = at_.point + step;
     trial_.value = objective_(trial_.point, trial_.gradient);
+    impossible_ += std::isfinite(trial_.value) ? 0 : 1;
     evaluated_at_best_ = false;
   }
 
@@ -105,7 +108,7 @@ class Search {
 
   bool line_search(const Vector& direction) {
     Vector step = within_reach(direction);
-    for (int count = 0; count < kMostBacktracks; ++count) {
+    for (int count = 0; count < kMostBacktracks && impossible_ < kMostImpossible; ++count) {
       const double slope = step.dot(at_.gradient);
       evaluate_trial(step);
       const double rise = trial_.value - at_.value;
@@ -183,6 +186,7 @@ class Search {
   Maximum at_;
   Maximum trial_;
   bool evaluated_at_best_ = false;
+  int impossible_ = 0;
 };
 
 }  // namespace

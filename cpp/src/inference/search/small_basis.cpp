@@ -78,6 +78,7 @@ void check_bases(Job& job) {
     for (const std::string& note : layout.notes)
       job.note(text("The term '", term.name, "': ", note), false);
     if (!layout.refinable) continue;
+    if (job.laplace.finder.summed) job.laplace.keep_rows();
     at_mode = at_mode || std::isfinite(job.laplace.log_marginal(job.fit.pilot.mode));
     if (!at_mode) continue;
     const JointPoint& mode = job.laplace.mode();
