@@ -38,7 +38,25 @@ struct ColumnReach {
   int first = -1;
   int last = -1;
   int entries = 0;
+  bool full = true;
 };
+
+// Calls body(first, end, columns) for each run of predictors that full columns link, with those.
+template <typename Body>
+void for_linked_segments(const std::vector<ColumnReach>& reaches, int segments, const Body& body) {
+  for (int first = 0, end = 1; first < segments; first = end++) {
+    for (int segment = first; segment < end; ++segment) {
+      for (const ColumnReach& reach : reaches)
+        end = reach.full && reach.first == segment ? std::max(end, reach.last + 1) : end;
+    }
+    std::vector<int> columns;
+    for (int j = 0; j < std::ssize(reaches); ++j) {
+      if (reaches[j].full && reaches[j].first >= first && reaches[j].first < end)
+        columns.push_back(j);
+    }
+    body(first, end, columns);
+  }
+}
 
 }  // namespace
 
@@ -62,25 +80,21 @@ void FixedRows::plan_blocks(const SparseMatrix& design, std::span<const int> bou
     previous = reach.first;
   }
 
-  for (int first = 0, end = 1; first < segments; first = end++) {
-    for (int segment = first; segment < end; ++segment) {
-      for (const ColumnReach& reach : reaches)
-        end = reach.first == segment ? std::max(end, reach.last + 1) : end;
+  for_linked_segments(reaches, segments, [&](int first, int end, const std::vector<int>& columns) {
+    const bool narrow = std::ssize(columns) * (end - first) <= kAlwaysDense;
+    for (const int j : columns) {
+      ColumnReach& reach = reaches[j];
+      reach.full = narrow || reach.entries >= kFullShare * (boundaries[reach.last + 1] -
+                                                            boundaries[reach.first]);
     }
-    const auto is_own = [&](const ColumnReach& reach) {
-      return reach.first >= first && reach.first < end;
-    };
-    const bool narrow = std::ranges::count_if(reaches, is_own) <= kAlwaysDense;
+  });
+  for_linked_segments(reaches, segments, [&](int first, int end, const std::vector<int>& columns) {
     Block& block = blocks_.emplace_back(Block{boundaries[first], full_, {}});
-    for (int j = 0; j < design.columns; ++j) {
-      const int rows = boundaries[reaches[j].first + 1] - boundaries[reaches[j].first];
-      if (is_own(reaches[j]) && (narrow || reaches[j].entries >= kFullShare * rows))
-        working_index_[j] = full_++;
-    }
+    for (const int j : columns) working_index_[j] = full_++;
     const int rows = boundaries[end] - block.first_row;
     require_memory(8.0 * rows * (full_ - block.first_column), "The design of the coefficients");
     block.dense.setZero(rows, full_ - block.first_column);
-  }
+  });
   for (int j = 0, next = full_; j < design.columns; ++j) {
     if (working_index_[j] < 0) working_index_[j] = next++;
     segments_[working_index_[j]] = reaches[j].first;
@@ -175,6 +189,7 @@ void FixedRows::add_transposed(int first, std::span<const double> by_row,
 void FixedRows::add_half_gram(int a, int b, std::span<const double> weights,
                               const LatentRows& latent, Matrix& cross, Matrix& corner,
                               Matrix& scratch) const {
+  if (as_const_vector(weights).isZero(0)) return;
   const Block& left = block_of(a);
   const Block& right = block_of(b);
   const auto rows = left.rows(a, std::ssize(weights));
@@ -201,6 +216,7 @@ void FixedRows::add_half_gram(int a, int b, std::span<const double> weights,
   }
 
   for_sparse_entries(sparse_, b, weights.size(), [&](int i, int column, double value) {
+    if (weights[i] == 0) return;
     const double factor = weights[i] * value;
     for (Eigen::Index j = 0, place = left.first_column; j < left.width(); ++j, ++place)
       corner(column, place) = corner(place, column) += factor * rows(i, j);

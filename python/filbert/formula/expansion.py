@@ -78,12 +78,16 @@ class Expansion:
             columns, entries = self._assemble(encoders, rows, widths)
             self._refuse_overflow(columns, entries)
             stored = entries != 0
-            ends = starts[first] + np.cumsum(stored.sum(axis=1))
+            full = stored.all()
+            counts = (
+                np.full(len(stored), sum(widths)) if full else np.einsum("ij->i", stored, dtype=int)
+            )
+            ends = starts[first] + np.cumsum(counts)
             # What the rows so far promise for all of them, so that the refusal comes early.
             check_entries(int(ends[-1]) * table.rows // rows.stop, "The formula's matrix")
             starts[first + 1 : rows.stop + 1] = ends
-            indices.append(columns[stored])
-            values.append(entries[stored])
+            indices.append(columns.ravel() if full else columns[stored])
+            values.append(entries.ravel() if full else entries[stored])
         return _core.SparseMatrix(
             table.rows, len(self.names), starts, np.concatenate(indices), np.concatenate(values)
         )

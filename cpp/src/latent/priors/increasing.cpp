@@ -24,14 +24,15 @@ double log_probability_increasing(const Vector& mean, const Matrix& covariance) 
 
   // The points of a lattice with an irrational step for each element, the same in every run.
   std::vector<double> logs(kPoints);
+  Vector steps(size);
+  for (int k = 0; k < size; ++k) steps[k] = std::pow(2.0, (k + 1.0) / (size + 1));
   Vector normals(size);
   for (int point = 0; point < kPoints; ++point) {
     double last = -HUGE_VAL;
     for (int k = 0; k < size; ++k) {
       const double centre = mean[k] + root.row(k).head(k).dot(normals.head(k));
       const double above = std::max(normal_cdf((centre - last) / root(k, k)), kLeastChance);
-      const double step = std::pow(2.0, (k + 1.0) / (size + 1));
-      const double even = std::clamp(std::fmod((point + 0.5) * step, 1.0), 1e-9, 1 - 1e-9);
+      const double even = std::clamp(std::fmod((point + 0.5) * steps[k], 1.0), 1e-9, 1 - 1e-9);
       // The least of those that are left is the likeliest to leave them room, so draws lean low.
       const double left = size - k;
       const double share = std::pow(even, 1 / left);

@@ -22,7 +22,14 @@ SparseMatrix interpolation_design(std::span<const double> values, std::span<cons
                                   double period) {
   check_times(knots, period, 2, "Interpolation");
   const int count = static_cast<int>(knots.size());
-  std::vector<Triplet> triplets;
+  SparseMatrix result = SparseMatrix::zero(static_cast<int>(values.size()), count);
+  result.indices.reserve(2 * values.size());
+  result.values.reserve(2 * values.size());
+  const auto add = [&](int column, double value) {
+    if (value == 0) return;
+    result.indices.push_back(column);
+    result.values.push_back(value);
+  };
   for (int row = 0; row < std::ssize(values); ++row) {
     if (!std::isfinite(values[row])) throw InputError(text("Value ", row, " is not finite."));
     const double value = wrapped(values[row], knots.front(), period);
@@ -30,10 +37,12 @@ SparseMatrix interpolation_design(std::span<const double> values, std::span<cons
     const int right = std::clamp(after, 1, period > 0 ? count : count - 1);
     const double end = right == count ? knots.front() + period : knots[right];
     const double share = (value - knots[right - 1]) / (end - knots[right - 1]);
-    if (share != 1) triplets.push_back({row, right - 1, 1 - share});
-    if (share != 0) triplets.push_back({row, right % count, share});
+    if (right == count) add(0, share);
+    add(right - 1, 1 - share);
+    if (right < count) add(right, share);
+    result.starts[row + 1] = static_cast<int>(result.indices.size());
   }
-  return SparseMatrix::from_triplets(static_cast<int>(values.size()), count, triplets);
+  return result;
 }
 
 SparseMatrix row_kronecker(const SparseMatrix& first, const SparseMatrix& second) {
@@ -44,6 +53,8 @@ SparseMatrix row_kronecker(const SparseMatrix& first, const SparseMatrix& second
   }
   SparseMatrix result = SparseMatrix::zero(
       first.rows, checked_product(first.columns, second.columns, "The product of two designs"));
+  result.indices.reserve(std::max(first.entries(), second.entries()));
+  result.values.reserve(result.indices.capacity());
   for (int row = 0; row < first.rows; ++row) {
     for (int a = first.starts[row]; a < first.starts[row + 1]; ++a) {
       for (int b = second.starts[row]; b < second.starts[row + 1]; ++b) {

@@ -67,9 +67,10 @@ class _Axis:
         """Interpolate between the times. Only those beyond the ends are new."""
         added = np.unique(times[self.beyond(times)])
         knots = np.concatenate([self.times, added])
-        design = to_scipy(_core.interpolation_design(times, np.sort(knots), self._period))
-        design = design[:, knots.argsort().argsort()][codes]
-        return from_scipy(design), _core.NewLevels(len(added), added)
+        design = _core.interpolation_design(times[codes], np.sort(knots), self._period)
+        if len(added):
+            design = from_scipy(to_scipy(design)[:, knots.argsort().argsort()])
+        return design, _core.NewLevels(len(added), added)
 
 
 @storable
