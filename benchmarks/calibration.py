@@ -12,6 +12,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from calibration_experiments import EXPERIMENTS, binary_pairs, ranks, uniformity
+from calibration_of_censoring import CENSORED
 
 LEVEL = 0.01  # for each experiment, after Bonferroni's correction over its quantities
 
@@ -36,7 +37,7 @@ def main():
     parser.add_argument("--models", default="")
     sizes = vars(parser.parse_args())
     pattern = sizes.pop("models")
-    chosen = [own for own in EXPERIMENTS if re.search(pattern, own.__name__)]
+    chosen = [own for own in EXPERIMENTS + CENSORED if re.search(pattern, own.__name__)]
     print("| Model | `exact` | Smallest p-value | Coverage of 90% intervals | Fits that warn |")
     print("|---|---|---|---|---|")
     passed = [is_uniform(experiment, **sizes, exact=True) for experiment in chosen]

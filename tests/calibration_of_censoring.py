@@ -46,4 +46,4 @@ def suppressed_disease_map(rng):
     return model, truth | {"g.sd": sd, "g.mix": mix, "fit": fit}
 
 
-EXPERIMENTS = [censored_frailty_pairs, suppressed_disease_map]
+CENSORED = [censored_frailty_pairs, suppressed_disease_map]

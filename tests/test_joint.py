@@ -185,6 +185,23 @@ def test_priors_can_tie_across_parts_and_rank_them():
     assert fb.compare(fits).index[0] == "shared"
 
 
+def test_a_censored_part_joins_an_exact_one():
+    first, second = tables()
+    second = second.assign(time=np.exp(second.z).clip(upper=2), event=second.z < np.log(2))
+    times = fb.Model("Surv(time, event) ~ w", second, family="weibull")
+    marker = fb.Model("y ~ x + (1 | g)", first)
+    at = {"g.sd": 0.9, "sigma": 0.6}
+    named = {f"a.{name}": value for name, value in at.items()} | {"b.shape": 1.3}
+    model = fb.Joint({"a": marker, "b": times})
+    want = marker.log_marginal(at) + times.log_marginal({"shape": 1.3})
+    assert model.log_marginal(named) == pytest.approx(want)
+
+    columns = {"responses": {"b": second[["time"]]}, "censoring": {"b": "event"}}
+    batch = model.fit_many(**columns, method="ml", progress=False)
+    alone = fitted(model, "ml").log_likelihood
+    assert batch.status["log_likelihood"].tolist() == pytest.approx([alone], abs=1e-4)
+
+
 def test_a_batch_equals_single_fits():
     model, second = marker_and_counts(), tables()[1]
     want = fitted(model, "ml").log_likelihood

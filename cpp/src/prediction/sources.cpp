@@ -100,6 +100,7 @@ void RowSources::gather(const Design& design, const PredictionRows& rows, bool w
   };
   const LevelFamily* levels = with_levels(*part.family);
   const bool has_cuts = (levels != nullptr && levels->ordered()) || as_cox(*part.family) != nullptr;
+  const bool all_columns = with_cuts && has_cuts;
   const int count = has_cuts && !with_cuts ? 1 : static_cast<int>(part.predictors.size());
   if (std::ssize(rows.further) + 1 < count) {
     throw InputError(text("The model has ", count, " predictors, but there are rows for ",
@@ -116,9 +117,8 @@ void RowSources::gather(const Design& design, const PredictionRows& rows, bool w
   for (int k = 0; k < count; ++k) {
     const auto [given, offset] =
         k == 0 ? FurtherRows{rows.fixed, rows.offset} : rows.further[k - 1];
-    const int first = with_cuts && has_cuts ? 0 : part.predictors[k].first_coefficient;
-    const int columns =
-        with_cuts && has_cuts ? spec.fixed.columns : part.predictors[k].coefficients;
+    const int first = all_columns ? 0 : part.predictors[k].first_coefficient;
+    const int columns = all_columns ? spec.fixed.columns : part.predictors[k].coefficients;
     if (given != nullptr && given->columns != columns)
       throw InputError(
           text("X has ", given->columns, " columns, but the model has ", columns, "."));

@@ -14,8 +14,17 @@ namespace {
 // A mode with less of the mass than this is left out.
 constexpr double kNegligibleLogShare = -12;
 
+// Each row gives the log of a scale a curvature of about 2. Far more than that is rounding, which
+// can pass for a maximum.
+bool is_rounding(const Problem& problem, const Maximum& mode) {
+  constexpr double kMostCurvatureOfRow = 100;
+  return mode.point.size() > 0 &&
+         mode.curvature.diagonal().maxCoeff() > kMostCurvatureOfRow * problem.observed.total_weight;
+}
+
 void refuse_runaway(const Problem& problem, const Maximum& mode) {
-  if (const Parameter* own = runaway_parameter(problem, mode.point, mode.converged)) {
+  if (const Parameter* own =
+          runaway_parameter(problem, mode.point, mode.converged && !is_rounding(problem, mode))) {
     throw FitError(text("The model fits the response exactly, so '", own->name,
                         "' has no estimate. Fix it with priors=, or drop a term."));
   }
