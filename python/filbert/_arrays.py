@@ -30,6 +30,8 @@ def as_array(values: Any, what: str) -> Any:
         values = values.to_flat_index()
     if isinstance(values, pd.Series | pd.Index):
         values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+    if type(values) is np.ndarray:  # the usual case, ahead of the slower tests
+        return _from_numpy(values, what)
     if isinstance(values, pd.api.extensions.ExtensionArray):
         return _from_pandas(values, what)
     if library_of(values) == "polars" and hasattr(values, "dtype"):

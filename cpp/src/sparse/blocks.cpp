@@ -55,7 +55,7 @@ void end_row(SparseMatrix& result) {
 
 SparseMatrix side_by_side(const MatrixList& blocks, int rows) {
   SparseMatrix result;
-  if (blocks.size() == 1) return blocks[0];
+  if (blocks.size() == 1) return blocks.front().get();
   reserve_for(blocks, result);
   result.starts.reserve(rows + 1);
   for (int row = 0; row < rows; ++row) {

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from filbert._column import Column, Floats, as_labels
-from filbert._labels import listing
+from filbert._labels import Codes, listing
 from filbert._table import Table
 from filbert.errors import InputError
 from filbert.formula.evaluation import Basis, Category, Evaluator
@@ -56,10 +55,13 @@ class Categorical:
     def __init__(self, evaluator: Evaluator, value: Category) -> None:
         self.evaluator = evaluator
         self._name = name = evaluator.expression.name
-        given = value.levels
-        self._levels: pd.Index = (
-            value.column.factor().labels if given is None else as_labels(given, f"levels of {name}")
-        )
+        # Held until the first call of `encoder`, which is for the same rows.
+        self._pending: Codes | None = None
+        if value.levels is None:
+            factor = value.column.factor()
+            self._levels, self._pending = factor.labels, factor.codes
+        else:
+            self._levels = as_labels(value.levels, f"levels of {name}")
         if len(self._levels) < 2:
             raise InputError(
                 f"The formula's {name!r} has only the level {listing(self._levels)}. Remove it."
@@ -115,7 +117,9 @@ class Categorical:
         """Check the value of the expression on some table, and encode it."""
         column: Column = value.column if isinstance(value, Category) else value
         advice = "A fixed effect exists only for its fitted levels."
-        codes = column.factor().match(self._levels, f"the model's {self._name!r}", advice)
+        pending, self._pending = self._pending, None
+        owner = f"the model's {self._name!r}"
+        codes = column.factor().match(self._levels, owner, advice) if pending is None else pending
 
         def encode(rows: slice, reduced: bool) -> Entries:
             if reduced:
