@@ -50,7 +50,7 @@ def regression(family, y, predictors):
     if family == "gaussian":
         return pm.Normal("y", eta, pt.exp(own["sigma"]), observed=y)
     if family == "ordinal":
-        count, ordered = y.max() - 1, pm.distributions.transforms.ordered
+        count, ordered = int(y.max()) - 1, pm.distributions.transforms.ordered
         cuts = pm.Normal(
             "cuts", 0, 10, shape=count, transform=ordered, initval=np.arange(count) - 1.5
         )

@@ -3,6 +3,7 @@
 
 #include "filbert/jet.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <bit>
 #include <functional>
@@ -57,12 +58,10 @@ void for_terms(std::uint64_t terms, const Body& body) {
   for (; terms != 0; terms &= terms - 1) body(std::countr_zero(terms));
 }
 
-template <typename Formula>
-void fill_term(Jet::Row& out, const Formula& formula) {
-  Jet::Row values;  // a local, so that the compiler need not fear overlap
-  for (int row = 0; row < Jet::kRows; ++row) values[row] = formula(row);
-  out = values;
-}
+// Eigen's packets make the loops over rows vector code. Compilers leave some of them scalar.
+using Lanes = Eigen::Array<double, Jet::kRows, 1>;
+Eigen::Map<Lanes> lanes(Jet::Row& row) { return Eigen::Map<Lanes>(row.data()); }
+Eigen::Map<const Lanes> lanes(const Jet::Row& row) { return Eigen::Map<const Lanes>(row.data()); }
 
 }  // namespace
 
@@ -76,7 +75,7 @@ Jet& Jet::operator=(const Jet& other) noexcept {  // NOLINT(cert-oop54-cpp): it 
   present_ = other.present_;
   order_ = other.order_;
   uniform_ = other.uniform_;
-  for_terms(present_, [&](int term) { terms_[term] = other.terms_[term]; });
+  for_terms(present_, [&](int term) { lanes(terms_[term]) = lanes(other.terms_[term]); });
   return *this;
 }
 
@@ -102,7 +101,7 @@ Jet Jet::term_by_term(const Jet& a, const Jet& b, const Combine& combine) {
   for_terms(result.present_, [&](int term) {
     const Row& left = (a.present_ & bit_of(term)) != 0 ? a.terms_[term] : kZeros;
     const Row& right = (b.present_ & bit_of(term)) != 0 ? b.terms_[term] : kZeros;
-    fill_term(result.terms_[term], [&](int row) { return combine(row, left[row], right[row]); });
+    lanes(result.terms_[term]) = combine(lanes(left), lanes(right));
   });
   return result;
 }
@@ -114,8 +113,7 @@ Jet Jet::product(const Jet& a, Terms of_a, const Jet& b, Terms of_b) {
     for_terms(of_b & kMonomials.up_to_degree[result.order_ - kMonomials.degrees[i]], [&](int j) {
       const int term = static_cast<std::uint8_t>(kMonomials.products[i][j]);
       const Row& before = (result.present_ & bit_of(term)) != 0 ? result.terms_[term] : kZeros;
-      fill_term(result.terms_[term],
-                [&](int row) { return before[row] + a.terms_[i][row] * b.terms_[j][row]; });
+      lanes(result.terms_[term]) = lanes(before) + lanes(a.terms_[i]) * lanes(b.terms_[j]);
       result.present_ |= bit_of(term);
     });
   });
@@ -128,18 +126,17 @@ Jet Jet::compose(const Series& series) const {
   Row factor;
   const auto take = [&](int order, double share) {
     if (uniform_) return factor.fill(share * series[order][0]);
-    fill_term(factor, [&](int row) { return share * series[order][row]; });
+    lanes(factor) = share * lanes(series[order]);
   };
   const auto add = [&](const Jet& power, Terms terms) {
     for_terms(terms, [&](int term) {
       const Row& before = (result.present_ & bit_of(term)) != 0 ? result.terms_[term] : kZeros;
-      fill_term(result.terms_[term],
-                [&](int row) { return before[row] + factor[row] * power.terms_[term][row]; });
+      lanes(result.terms_[term]) = lanes(before) + lanes(factor) * lanes(power.terms_[term]);
     });
     result.present_ |= terms;
   };
   take(0, 1);
-  result.terms_[0] = factor;
+  lanes(result.terms_[0]) = lanes(factor);
   const Terms varying = present_ & ~bit_of(0);
   if (varying == 0) return result;
   take(1, 1);
@@ -156,11 +153,11 @@ Jet Jet::compose(const Series& series) const {
 }
 
 Jet operator+(const Jet& a, const Jet& b) {
-  return Jet::term_by_term(a, b, [](int, double left, double right) { return left + right; });
+  return Jet::term_by_term(a, b, [](const auto& left, const auto& right) { return left + right; });
 }
 
 Jet operator-(const Jet& a, const Jet& b) {
-  return Jet::term_by_term(a, b, [](int, double left, double right) { return left - right; });
+  return Jet::term_by_term(a, b, [](const auto& left, const auto& right) { return left - right; });
 }
 
 Jet operator*(const Jet& a, const Jet& b) { return Jet::product(a, a.present_, b, b.present_); }
@@ -170,8 +167,8 @@ Jet& Jet::operator-=(const Jet& other) { return *this = *this - other; }
 
 Jet where(const Jet& condition, const Jet& then, const Jet& otherwise) {
   const Jet::Row& holds = condition.terms_[0];
-  Jet result = Jet::term_by_term(then, otherwise, [&](int row, double left, double right) {
-    return holds[row] != 0 ? left : right;
+  Jet result = Jet::term_by_term(then, otherwise, [&](const auto& left, const auto& right) {
+    return lanes(holds).select(left, right);
   });
   result.uniform_ = result.uniform_ && condition.uniform_;
   return result;
