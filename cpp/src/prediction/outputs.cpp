@@ -51,8 +51,7 @@ int place_of_level(const FamilyTraits& traits, const std::string& level) {
 }  // namespace
 
 Outputs::Outputs(const DrawSet& draws, const PredictionRows& rows, const PredictOptions& options)
-    : draws_(draws),
-      options_(options),
+    : options_(options),
       rows_(rows_for(options.kind, rows)),
       predictor_(draws, {draws.design(), rows_}, options.run),
       family_(draws, rows.part),

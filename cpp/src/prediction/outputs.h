@@ -30,7 +30,6 @@ class Outputs {
   template <typename Convert>
   void by_family(const Tile& tile, const Convert& convert) const;
 
-  const DrawSet& draws_;
   const PredictOptions& options_;
   PredictionRows rows_;
   Predictor predictor_;
