@@ -15,9 +15,10 @@ Block one_vector_wide(std::vector<double>& storage, int rows) {
   return {storage.data(), rows, kLanes, kLanes};
 }
 
-LaneSum vector_at(std::span<const double> values, int row) {
-  LaneSum result;
-  for (int lane = 0; lane < kLanes; ++lane) result[lane] = values[row * kLanes + lane];
+// In a struct, since how a bare vector is returned depends on the instruction set.
+Lanes vector_at(std::span<const double> values, int row) {
+  Lanes result;
+  for (int lane = 0; lane < kLanes; ++lane) result.all[lane] = values[row * kLanes + lane];
   return result;
 }
 
@@ -41,12 +42,12 @@ double SeveralCases::add_tile(const Tile& tile, const Block& scores, double* gra
     sets_.set(log_odds_, tile.cases);
     sets_.half_covariance_times(members_, products_);
 
-    LaneSum log_likelihood = -vector_at(sets_.log_normaliser(), 0);
+    LaneSum log_likelihood = -vector_at(sets_.log_normaliser(), 0).all;
     for (int j = 1; j < size; ++j) {
       const bool is_case = j < tile.cases;
       if (is_case) log_likelihood += at(log_odds, j).all;
       const LaneSum excess =
-          is_case ? -vector_at(sets_.exclusion(), j) : vector_at(sets_.inclusion(), j);
+          is_case ? -vector_at(sets_.exclusion(), j).all : vector_at(sets_.inclusion(), j).all;
       for (int i = 0; i < d; ++i) {
         const LaneSum z = at(members, j * d + i).all;
         at(slopes, i).all += excess * z;
