@@ -59,7 +59,8 @@ double SeveralCases::add_tile(const Tile& tile, const Block& scores, double* gra
     }
   }
   for (int i = 0; i < d; ++i) {
-    gradient[i] += lane_total(at(slopes, i).all);
+    const LaneSum slope = at(slopes, i).all;  // a copy, which is aligned
+    gradient[i] += lane_total(slope);
     for (int k = 0; k <= i; ++k) {
       curvature(i, k) += lane_total(at(halves, i * d + k).all + at(halves, k * d + i).all);
     }
