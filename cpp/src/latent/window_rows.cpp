@@ -71,8 +71,10 @@ void WindowRows::add_transposed(int first, std::span<const double> by_row,
           factor * Window::Map(values + kWindow * a);
     }
   }
-  for (int column = 0; column + kWindow <= pattern_.rows; ++column)
-    Window::Map(&result[column]) += sums.col(column);
+  // Not window by window: with SSE2, g++ 12 loses some of those overlapping additions.
+  for (int column = 0; column < pattern_.rows; ++column) {
+    for (int k = 0; k < std::min(kWindow, column + 1); ++k) result[column] += sums(k, column - k);
+  }
 }
 
 // In both of these, column i of `dense` holds row i of the lower triangle.

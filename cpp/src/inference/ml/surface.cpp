@@ -153,6 +153,8 @@ void LikelihoodSurface::anchor(Maximum& at) {
   Vector shares = conditional_covariance().diagonal();
   for (int j = 0; j < shares.size(); ++j) shares[j] *= totals[problem.segment_of_coefficient(j)];
   noise_ = std::numeric_limits<double>::epsilon() * shares.maxCoeff();
+  // Sums of rows would then lose further digits.
+  if (noise_ > kLoudNoise && laplace.finder.summed) laplace.keep_rows();
 }
 
 Maximum LikelihoodSurface::summit(Maximum start, const Observer& observe) {
