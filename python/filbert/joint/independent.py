@@ -37,10 +37,6 @@ def _seeds(seed: int, count: int) -> list[int]:
     return cast("list[int]", np.random.SeedSequence(seed).generate_state(count, np.uint64).tolist())
 
 
-def _latent_size(model: Joint) -> int:
-    return max(1, sum(bound.term.size for bound in model._terms.values()))
-
-
 class IndependentFits(JointFit):
     """The fit of a joint model, put together from those of its independent pieces."""
 
@@ -64,10 +60,13 @@ class IndependentFits(JointFit):
         seed, pieces = resolve_seed(seed), model._pieces
         # With the same budget for each latent element, all pieces thin their draws alike.
         budget = settings.get("latent_bytes", _core.FitOptions({}).latent_bytes)
-        each = budget // _latent_size(model)
+        each = budget // max(1, model._latent_size)
         fits = [
             piece._fit(
-                {**settings, "latent_bytes": each * _latent_size(piece)}, own, threads, progress
+                {**settings, "latent_bytes": each * max(1, piece._latent_size)},
+                own,
+                threads,
+                progress,
             )
             for piece, own in zip(pieces, _seeds(seed, len(pieces)), strict=True)
         ]

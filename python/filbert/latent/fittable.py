@@ -165,6 +165,10 @@ class Fittable(Displayed, Generic[F]):
     fit_many = fit_responses
 
     @property
+    def _latent_size(self) -> int:
+        return sum(bound.term.size for bound in self._terms.values())
+
+    @property
     def _has_callbacks(self) -> bool:
         return any(term.kind == "gmrf" for term in self._terms.values())
 

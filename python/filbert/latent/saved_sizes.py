@@ -30,7 +30,7 @@ def _expected_lengths(
         len, (model._design.coefficient_names, model._design.parameter_names)
     )
     free = len(model.hyper_names)
-    latent = sum(bound.term.size for bound in model._terms.values())
+    latent = model._latent_size
     effects = sum(bound.term.effect_count for bound in model._terms.values())
 
     rows = coefficients + free
